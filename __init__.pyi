@@ -28,12 +28,12 @@ from .learning.logistic import LogisticClassifier as LogisticClassifier
 from .learning.selection import ForwardSelection as ForwardSelection
 from .learning.shortening.shorten import shorten as shorten
 from .learning.shortening.staged_classifier import StagedClassifier as StagedClassifier
+from .learning.stability.stability import stability as stability
 from .learning.training import train as train
 from .learning.trees.c45 import C45Classifier as C45Classifier
 from .learning.trees.cart import CARTClassifier as CARTClassifier
 from .learning.trees.cart import CARTRegressor as CARTRegressor
 from .learning.trees.chaid import CHAIDClassifier as CHAIDClassifier
-from .learning.trees.stability import stability as stability
 from .rules import Rules as Rules
 from .rules import check as check
 from .rules import combine as combine

@@ -18,8 +18,8 @@ from ..grammar import syntax
 from ..grammar.diagnostics import Faults
 from ..grammar.printer import print_file
 from ..grammar.source import Source
-from ..learning.declarations import comment, declare, free_name, refuse_collisions
-from ..learning.domains import infer_inputs
+from ..learning.drafting.declarations import comment, declare, free_name, refuse_collisions
+from ..learning.sample.domains import infer_inputs
 from ..responses.columns import Column, read_column, read_items
 from ..responses.formats.reading import read_table
 from ..responses.matching import select_columns

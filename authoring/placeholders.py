@@ -5,7 +5,7 @@ from itertools import groupby
 
 from ..grammar import syntax
 from ..grammar.printer import print_name
-from ..learning.declarations import comment
+from ..learning.drafting.declarations import comment
 
 # An input's name, and the function that makes its answer a number, if it needs one.
 Term = tuple[str, str | None]

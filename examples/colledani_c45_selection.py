@@ -15,7 +15,7 @@ from rulescore.cli.display import show
 from rulescore.documents.document import Code, Table
 from rulescore.evaluation.statistics.metrics import class_figures
 from rulescore.evaluation.statistics.paired import mcnemar
-from rulescore.learning.dataset import read_dataset
+from rulescore.learning.sample.dataset import read_dataset
 from rulescore.learning.training import train
 from rulescore.responses.formats.reading import read_table
 from rulescore.words import p_value

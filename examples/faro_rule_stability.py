@@ -12,7 +12,7 @@ import argparse
 from simulate_phq9 import simulate
 
 from rulescore.cli.display import deliver
-from rulescore.learning.trees.stability import stability
+from rulescore.learning.stability.stability import stability
 from rulescore.responses.formats.reading import read_table
 
 

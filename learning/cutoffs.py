@@ -14,7 +14,7 @@ from ..grammar.source import fold
 from ..study.design import Design
 from ..study.scores import keyed_values
 from ..words import counted, listed, number_text, p_value, some
-from .dataset import Dataset
+from .sample.dataset import Dataset
 
 BEST = "best"
 

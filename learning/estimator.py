@@ -17,9 +17,9 @@ from ..responses.formats.reading import read_table
 from ..rules import Rules, RulesLike
 from ..study.design import Design
 from ..words import some
-from .coded_rows import CodedRows, chosen_folds
-from .domains import Scales, codes_of, field_names, infer_inputs, refuse_strays
-from .rule_file import Draft, Outcomes, assemble, load_instrument, names_in, outcomes_of
+from .drafting.rule_file import Draft, Outcomes, assemble, load_instrument, names_in, outcomes_of
+from .sample.coded_rows import CodedRows, chosen_folds
+from .sample.domains import Scales, codes_of, field_names, infer_inputs, refuse_strays
 
 
 class Model(Protocol):

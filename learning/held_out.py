@@ -12,9 +12,9 @@ from ..rules import Rules
 from ..study.replay import replay
 from ..words import counted, percent
 from .cutoffs import CutoffComparison, Cutoffs
-from .dataset import Dataset
 from .outcome_rates import aligned, outcome_rates, share_text
 from .priorities import Floor
+from .sample.dataset import Dataset
 
 
 @dataclass

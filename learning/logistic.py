@@ -8,12 +8,12 @@ import numpy as np
 from ..compiler.ir.program import Input
 from ..errors import InputError
 from ..grammar import syntax
-from .coded_rows import CodedRows
-from .declarations import answer_value, free_name, outcome_text, outcome_value, plus, ticked, times
-from .domains import Scales
+from .drafting.declarations import answer_value, free_name, outcome_text, outcome_value, plus, ticked, times
+from .drafting.rule_file import Draft, Outcomes
 from .estimator import Classifier, require
 from .logistic_fit import class_shares, fit_logistic
-from .rule_file import Draft, Outcomes
+from .sample.coded_rows import CodedRows
+from .sample.domains import Scales
 from .trees.nodes import TreeNode
 from .trees.tree_rules import draft_tree
 

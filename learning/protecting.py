@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..evaluation.statistics.metrics import confusion
-from .coded_rows import CodedRows
 from .estimator import Learner, Model
 from .priorities import Floor, Priorities, effective_rows
+from .sample.coded_rows import CodedRows
 
 FOLDS = 5
 MOST_GROWINGS = 9

@@ -11,9 +11,9 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
 from ..compiler.ir.program import Input
-from .coded_rows import CodedRows
+from .drafting.rule_file import Draft, Outcomes
 from .estimator import Learner, Model, require
-from .rule_file import Draft, Outcomes
+from .sample.coded_rows import CodedRows
 
 
 class ForwardSelection(MetaEstimatorMixin, Learner):

@@ -14,19 +14,19 @@ from ..grammar import syntax
 from ..rules import Rules
 from ..study.provenance import data_line, training_notes
 from ..study.sources import Words, split_words
-from .coded_rows import CodedRows
 from .cutoffs import Cutoffs
-from .dataset import Dataset, TargetOptions, read_dataset
-from .declarations import Columns
+from .drafting.declarations import Columns
+from .drafting.question_limits import ask_line_notes, length_cautions, surplus_items
+from .drafting.rule_file import Draft, assemble, names_in, worded_as
+from .drafting.withholding import all_written, only_if_conditions
 from .estimator import Learner, require
 from .held_out import HeldOut, measure_held_out
 from .methods import MethodSettings, flag, given_options, make_learner, method_name, settings_in
 from .outcome_rates import floor_cautions
 from .priorities import Pairs, Priorities, options_text, read_priorities
 from .protecting import learn_protecting
-from .question_limits import ask_line_notes, length_cautions, surplus_items
-from .rule_file import Draft, assemble, names_in, worded_as
-from .withholding import all_written, only_if_conditions
+from .sample.coded_rows import CodedRows
+from .sample.dataset import Dataset, TargetOptions, read_dataset
 
 FOLDS = 10
 

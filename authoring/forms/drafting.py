@@ -12,8 +12,8 @@ from ...grammar.diagnostics import RuleError
 from ...grammar.parser import parse_file
 from ...grammar.printer import print_file
 from ...grammar.source import fold
-from ...learning.declarations import comment, free_name
-from ...learning.study_inputs import choose
+from ...learning.drafting.declarations import comment, free_name
+from ...learning.sample.study_inputs import choose
 from ...rules import parse
 from ...words import option_text, shortened, some
 from ..placeholders import outcome_hints, placeholder

@@ -51,7 +51,7 @@ def command(data: str, tree: str | None, output: str | None, as_json: bool, **op
     from ..progress import progress
 
     with collector_paused():  # scikit-learn and numba load faster.
-        from ...learning.trees.stability import stability
+        from ...learning.stability.stability import stability
 
     inputs = guard_outputs(tree, output, [data, options["instrument"]])
     with progress("Resampling", options["resamples"]) as advance:

@@ -11,10 +11,10 @@ from ...responses.matching import find_column
 from ...responses.table import Table
 from ...rules import RulesLike
 from ...study.design import read_design
-from ..dataset import read_dataset
-from ..domains import Scales, field_names
+from ..drafting.rule_file import load_instrument, outcomes_of
 from ..methods import make_learner
-from ..rule_file import load_instrument, outcomes_of
+from ..sample.dataset import read_dataset
+from ..sample.domains import Scales, field_names
 from ..training import Training, fit_dataset
 from .inputs import model_columns, renamed, training_columns
 from .pipelines import layers

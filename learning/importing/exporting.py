@@ -8,8 +8,8 @@ from typing import Any, TypedDict, Unpack
 from ...errors import InputError, refuse_unknown_keywords
 from ...files import PathLike
 from ...rules import Rules, RulesLike
-from ..domains import Scales
 from ..methods import flag, given_options
+from ..sample.domains import Scales
 from .libraries import SavedModel, is_saved_model
 from .model_files import text_of
 from .printed import from_printed

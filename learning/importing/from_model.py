@@ -16,9 +16,9 @@ from ...responses.columns import Column
 from ...responses.table import Table
 from ...rules import Rules, RulesLike
 from ...words import some
-from ..declarations import refuse_collisions
-from ..domains import Scales, codes_of, listed_domain
-from ..rule_file import Draft, assemble, load_instrument, names_in, outcomes_of
+from ..drafting.declarations import refuse_collisions
+from ..drafting.rule_file import Draft, assemble, load_instrument, names_in, outcomes_of
+from ..sample.domains import Scales, codes_of, listed_domain
 from .fitted import Fitted
 from .inputs import check_coding, imported_inputs, model_columns, renamed, training_columns
 from .libraries import SavedModel, read_model

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ...rules import Rules, RulesLike
-from ..domains import Scales
+from ..sample.domains import Scales
 from .from_model import from_model
 
 

@@ -16,7 +16,7 @@ from ...responses.formats.reading import read_table
 from ...responses.table import Table
 from ...study.strays import find_strays
 from ...words import some
-from ..domains import NUMBER, Scales, codes_of, field_names, given_domains, infer_inputs
+from ..sample.domains import NUMBER, Scales, codes_of, field_names, given_domains, infer_inputs
 from ..trees.nodes import TreeNode
 from .pipelines import layers
 

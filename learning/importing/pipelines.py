@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ..domains import means_blank
+from ..sample.domains import means_blank
 from .fitted import Fitted, Threshold, narrowed, refuse
 
 _THRESHOLDS = ("TunedThresholdClassifierCV", "FixedThresholdClassifier")

@@ -13,9 +13,9 @@ from ...grammar.source import fold
 from ...responses.formats.reading import read_table
 from ...rules import Rules, RulesLike
 from ...words import number_text, some
-from ..declarations import refuse_collisions, refuse_merged_labels
-from ..domains import Scales, listed_domain
-from ..rule_file import Outcomes, assemble, load_instrument, names_in
+from ..drafting.declarations import refuse_collisions, refuse_merged_labels
+from ..drafting.rule_file import Outcomes, assemble, load_instrument, names_in
+from ..sample.domains import Scales, listed_domain
 from ..trees.nodes import Region, TreeNode, after
 from ..trees.tree_rules import draft_tree
 from .inputs import check_coding, cut_outside_domain, imported_inputs, renamed, training_columns

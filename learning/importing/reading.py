@@ -10,8 +10,8 @@ import numpy as np
 from ...compiler.ir.program import Input
 from ...errors import InputError
 from ...grammar.source import fold
-from ..declarations import outcome_text
-from ..domains import MOST_OPTIONS, means_blank
+from ..drafting.declarations import outcome_text
+from ..sample.domains import MOST_OPTIONS, means_blank
 from ..trees.nodes import ANYTHING, Region, TreeNode
 from .fitted import Fitted, Tree, refuse_too_large
 from .pipelines import Feature

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...grammar import syntax
-from ..rule_file import Draft, Outcomes
+from ..drafting.rule_file import Draft, Outcomes
 from ..trees.nodes import TreeNode
 from ..trees.tree_rules import draft_tree
 from .fitted import refuse_too_large

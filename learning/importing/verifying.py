@@ -12,7 +12,7 @@ from ...compiler.ir.program import Domain, Program
 from ...errors import InputError
 from ...responses.answers import Answers
 from ...responses.scoring.results import score_answers
-from ..rule_file import Outcomes
+from ..drafting.rule_file import Outcomes
 from ..trees.nodes import ANYTHING, Region, TreeNode
 from .libraries import SavedModel, predictions
 from .model_rules import probability_name

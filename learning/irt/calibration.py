@@ -21,8 +21,8 @@ from ...study.groups import read_groups
 from ...study.provenance import data_line, training_notes
 from ...study.study import Study
 from ...words import some
-from ..declarations import comment
-from ..rule_file import load_instrument, names_in
+from ..drafting.declarations import comment
+from ..drafting.rule_file import load_instrument, names_in
 from .checks.dif import usable_groups
 from .estimation import MODELS, Estimation, ItemNote, estimate
 from .item_source import ItemSource, parse_groups

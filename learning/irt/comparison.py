@@ -32,9 +32,9 @@ from ...study.provenance import data_line, rows_learnt_from
 from ...study.replay import replay
 from ...study.study import Study
 from ...words import counted, p_value, with_interval
-from ..coded_rows import CodedRows
-from ..rule_file import Draft, assemble
-from ..study_inputs import read_study, reading_notes
+from ..drafting.rule_file import Draft, assemble
+from ..sample.coded_rows import CodedRows
+from ..sample.study_inputs import read_study, reading_notes
 from ..trees.cart import CARTRegressor
 from .estimation import estimate
 from .item_source import categories_of

@@ -16,11 +16,11 @@ from ...responses.table import Table
 from ...rules import Rules
 from ...study.study import Study
 from ...words import some
-from ..declarations import refuse_collisions
-from ..domains import given_domains
-from ..question_limits import alert_items, asked_first, longest_interview
-from ..rule_file import Draft, assemble, defined_names
-from ..study_inputs import choose, read_study, reading_notes, select_inputs
+from ..drafting.declarations import refuse_collisions
+from ..drafting.question_limits import alert_items, asked_first, longest_interview
+from ..drafting.rule_file import Draft, assemble, defined_names
+from ..sample.domains import given_domains
+from ..sample.study_inputs import choose, read_study, reading_notes, select_inputs
 from .estimation import ItemNote
 from .likelihood import Floats, Integers
 

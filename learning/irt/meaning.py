@@ -23,9 +23,9 @@ from ...responses.table import Table
 from ...study.design import Design
 from ...study.labels import truth_from_column
 from ...words import percent
-from ..declarations import comment, label, literal
+from ..drafting.declarations import comment, label, literal
+from ..drafting.rule_file import defined_names
 from ..logistic_fit import class_shares, fit_logistic
-from ..rule_file import defined_names
 from .diagnosis_curves import DiagnosisCurve, diagnosis_curve
 from .likelihood import Floats
 

@@ -15,7 +15,7 @@ from ...responses.columns import read_column, read_numbers
 from ...responses.formats.reading import read_table
 from ...responses.table import Table
 from ...words import some
-from ..study_inputs import choose
+from ..sample.study_inputs import choose
 from .fitting import thresholds_of
 from .likelihood import Floats
 

@@ -5,7 +5,7 @@ from itertools import count
 
 from ...compiler.ir.program import Trait, TraitItem
 from ...grammar import syntax
-from ..declarations import literal
+from ..drafting.declarations import literal
 
 
 def trait_statements(

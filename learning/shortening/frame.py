@@ -8,7 +8,7 @@ from functools import cached_property
 
 from ...compiler.analysis.uses import inputs_behind
 from ...compiler.ir.program import Ask, Input, Program
-from ..skip_logic import bound_items, gate_inputs
+from ..drafting.skip_logic import bound_items, gate_inputs
 from .target import Target
 
 

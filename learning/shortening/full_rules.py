@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...compiler.ir.program import Decision, Expression
 from ...grammar import syntax
-from ..kept_statements import carry
+from ..drafting.kept_statements import carry
 from .target import Target
 
 

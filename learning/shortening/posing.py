@@ -13,8 +13,8 @@ from ...rules import Rules
 from ...study.answers import as_scored
 from ...study.replay import replay
 from ...study.study import Study
-from ..rule_file import Draft, assemble
-from ..skip_logic import passed_over, without_answers
+from ..drafting.rule_file import Draft, assemble
+from ..drafting.skip_logic import passed_over, without_answers
 from .frame import Frame
 from .full_rules import can_hand_over
 from .population import fill_blanks

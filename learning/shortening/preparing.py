@@ -19,7 +19,7 @@ from ...study.labels import truth_from_column
 from ...study.study import Study
 from ...study.truth import Truth
 from ...words import counted, some
-from ..skip_logic import any_code, passed_over, without_answers
+from ..drafting.skip_logic import any_code, passed_over, without_answers
 from .frame import Frame
 from .problem import LEAST_CASES, Array
 from .summands import MOST_ANSWERS, Blanks, KeyedItem, keyed, summable

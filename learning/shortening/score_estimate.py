@@ -9,7 +9,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...grammar import syntax
-from ..withholding import all_written
+from ..drafting.withholding import all_written
 from .problem import Array, Problem
 from .summands import running_sum
 from .target import Target, tabulate

@@ -24,10 +24,10 @@ from ...study.replay import Replay, replay
 from ...study.sources import Words, split_words
 from ...study.truth import pick_result
 from ...words import listed, some
-from ..declarations import comment
+from ..drafting.declarations import comment
+from ..drafting.rule_file import refuse_combined
 from ..priorities import Pairs
-from ..rule_file import refuse_combined
-from ..study_inputs import number_behind
+from ..sample.study_inputs import number_behind
 from .baselines import full_sum_error
 from .frame import Frame
 from .policy import GO_ON, Policy

@@ -16,10 +16,10 @@ from ...grammar import syntax
 from ...grammar.source import fold
 from ...rules import Rules
 from ...study.design import Design
-from ..declarations import outcome_text, outcome_value, refuse_collisions
+from ..drafting.declarations import outcome_text, outcome_value, refuse_collisions
+from ..drafting.rule_file import Draft, assemble
 from ..estimator import design_of
 from ..priorities import Pairs, rising_order
-from ..rule_file import Draft, assemble
 from .preparing import LEAST_ROWS, separating_direction
 from .problem import Array, Problem
 from .search import MOST_ROWS, Search

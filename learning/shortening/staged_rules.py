@@ -15,7 +15,7 @@ from itertools import groupby
 from typing import Literal
 
 from ...grammar import syntax
-from ..declarations import literal, plus, times
+from ..drafting.declarations import literal, plus, times
 from .policy import Policy, Reliance, Stop
 from .problem import Problem
 from .summands import Blanks, KeyedItem

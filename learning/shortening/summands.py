@@ -18,7 +18,7 @@ from ...compiler.analysis.sums import Sum, Sums
 from ...compiler.analysis.uses import written_in
 from ...compiler.ir.program import Definition, Input, Program
 from ...grammar import syntax
-from ..declarations import literal, plus, ticked, times
+from ..drafting.declarations import literal, plus, ticked, times
 from .problem import Array
 
 MOST_ANSWERS = 32

@@ -17,10 +17,10 @@ from ...responses.scoring.results import score_answers
 from ...rules import Rules, parse
 from ...study.bands import Bands
 from ...study.truth import pick_result
-from ..declarations import free_name, label, literal, outcome_text
-from ..rule_file import names_in
-from ..skip_logic import any_code
-from ..withholding import OnlyIf, only_if_conditions
+from ..drafting.declarations import free_name, label, literal, outcome_text
+from ..drafting.rule_file import names_in
+from ..drafting.skip_logic import any_code
+from ..drafting.withholding import OnlyIf, only_if_conditions
 from .problem import Array
 from .summands import Blanks, KeyedItem, running_sum
 

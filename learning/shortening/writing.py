@@ -15,9 +15,9 @@ from ...compiler.ir.program import Input
 from ...errors import InputError
 from ...grammar import syntax
 from ...rules import Rules
-from ..declarations import answer_value, free_name, literal, outcome_value, plus
-from ..rule_file import Draft, assemble, names_in, worded_as
-from ..withholding import all_written
+from ..drafting.declarations import answer_value, free_name, literal, outcome_value, plus
+from ..drafting.rule_file import Draft, assemble, names_in, worded_as
+from ..drafting.withholding import all_written
 from .frame import Frame
 from .full_rules import can_hand_over, own_needs, own_rules
 from .hints import Hint, HintSource

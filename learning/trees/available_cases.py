@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..coded_rows import PASSED_OVER, CodedRows
+from ..sample.coded_rows import PASSED_OVER, CodedRows
 from .binary_splits import midpoint, rounded_mean, subset_sides, subsets
 from .nodes import Region, TreeNode
 

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..coded_rows import CodedRows
+from ..sample.coded_rows import CodedRows
 from .nodes import Region
 
 MOST_LEVELS_FOR_ALL_SUBSETS = 8

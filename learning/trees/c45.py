@@ -11,9 +11,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ..coded_rows import PASSED_OVER, CodedRows
-from ..domains import Scales
 from ..estimator import Classifier, require
+from ..sample.coded_rows import PASSED_OVER, CodedRows
+from ..sample.domains import Scales
 from .nodes import Region, TreeNode, after
 from .tree_rules import TreeModel
 

@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.base import RegressorMixin, clone
 
 from ...errors import InputError
-from ..coded_rows import CodedRows
-from ..domains import Scales
 from ..estimator import Classifier, Learner, require
+from ..sample.coded_rows import CodedRows
+from ..sample.domains import Scales
 from .available_cases import AvailableCases
 from .counting import Bins, Counts
 from .growing import CompleteRows

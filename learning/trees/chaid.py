@@ -16,9 +16,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from ..coded_rows import PASSED_OVER, CodedRows
-from ..domains import Scales
 from ..estimator import Classifier, require
+from ..sample.coded_rows import PASSED_OVER, CodedRows
+from ..sample.domains import Scales
 from .nodes import Region, TreeNode
 from .tree_rules import TreeModel
 

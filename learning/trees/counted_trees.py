@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..coded_rows import PASSED_OVER, CodedRows
+from ..sample.coded_rows import PASSED_OVER, CodedRows
 from .binary_splits import midpoint, subset_sides, subsets
 from .cart import CART
 from .cart_kernel import (

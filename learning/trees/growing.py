@@ -9,7 +9,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from ..coded_rows import CodedRows
+from ..sample.coded_rows import CodedRows
 from .binary_splits import midpoint, rounded_mean, subset_sides, subsets
 from .nodes import Region, TreeNode
 

@@ -11,9 +11,9 @@ from ...compiler.ir.program import Domain, Input
 from ...errors import InputError
 from ...grammar import limits, syntax
 from ...words import percent, some
-from ..coded_rows import CodedRows
-from ..declarations import answer_value, comment, literal, outcome_text, outcome_value, ticked
-from ..rule_file import Draft, Outcomes
+from ..drafting.declarations import answer_value, comment, literal, outcome_text, outcome_value, ticked
+from ..drafting.rule_file import Draft, Outcomes
+from ..sample.coded_rows import CodedRows
 from .nodes import Region, TreeNode, simplify
 
 

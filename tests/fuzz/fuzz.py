@@ -23,7 +23,7 @@ with atheris.instrument_imports(include=["rulescore"]):
     from rulescore.grammar import limits, tokens
     from rulescore.grammar.parser import parse_condition, parse_file
     from rulescore.grammar.printer import print_file
-    from rulescore.learning.domains import parse_domain
+    from rulescore.learning.sample.domains import parse_domain
     from rulescore.responses.formats.reading import read_table
     from rulescore.sheet_markup import Markup
     from rulescore.study.bands import parse_bands

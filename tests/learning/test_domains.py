@@ -6,9 +6,9 @@ from rulescore.errors import InputError
 from rulescore.grammar import syntax
 from rulescore.grammar.parser import parse_file
 from rulescore.grammar.printer import print_file, print_statement
-from rulescore.learning.declarations import declare
-from rulescore.learning.domains import infer_inputs
-from rulescore.learning.kept_statements import carry
+from rulescore.learning.drafting.declarations import declare
+from rulescore.learning.drafting.kept_statements import carry
+from rulescore.learning.sample.domains import infer_inputs
 from rulescore.responses.columns import Column
 
 SCALE = [0, 1, 2, 3] * 12

@@ -8,8 +8,8 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from rulescore.errors import InputError
-from rulescore.learning.dataset import read_dataset
 from rulescore.learning.logistic import LogisticClassifier
+from rulescore.learning.sample.dataset import read_dataset
 from rulescore.learning.selection import ForwardSelection
 from rulescore.learning.trees.c45 import C45Classifier
 from rulescore.learning.trees.cart import CARTClassifier, CARTRegressor

@@ -11,8 +11,8 @@ import pytest
 
 from rulescore import calibrate, evaluate, load, parse, shorten, train
 from rulescore.errors import InputError
-from rulescore.learning.coded_rows import CodedRows
-from rulescore.learning.dataset import read_dataset
+from rulescore.learning.sample.coded_rows import CodedRows
+from rulescore.learning.sample.dataset import read_dataset
 from rulescore.learning.trees.available_cases import AvailableCases
 from rulescore.learning.trees.cart import CARTClassifier, CARTRegressor
 from rulescore.learning.trees.pruning import cut, grow

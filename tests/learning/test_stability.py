@@ -9,10 +9,10 @@ from sklearn.metrics import f1_score, precision_score, recall_score, roc_auc_sco
 
 from rulescore import load, parse
 from rulescore.errors import InputError
-from rulescore.learning.dataset import read_dataset
+from rulescore.learning.sample.dataset import read_dataset
+from rulescore.learning.stability.resampling import Resampler
+from rulescore.learning.stability.stability import stability
 from rulescore.learning.trees.cart import CARTClassifier
-from rulescore.learning.trees.resampling import Resampler
-from rulescore.learning.trees.stability import stability
 from rulescore.learning.trees.tree_rules import TreeModel
 from support.learning import BANDS, ITEMS, respondents, rule_lines, run
 from support.needs import ROOT

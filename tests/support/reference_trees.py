@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rulescore.learning.dataset import read_dataset
+from rulescore.learning.sample.dataset import read_dataset
 from support.needs import ROOT, shared_data
 
 RECORDED = ROOT / "tests" / "learning" / "reference_trees.json"

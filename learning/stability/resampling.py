@@ -7,12 +7,12 @@ import numpy as np
 
 from ...errors import InputError
 from ...study.splits import Resamples
-from ..coded_rows import CodedRows
 from ..estimator import Learner, require
+from ..sample.coded_rows import CodedRows
 from ..selection import Selected
-from .counted_trees import CountedTrees, RowSets
-from .nodes import ANYTHING, Region, TreeNode, simplify
-from .tree_rules import TreeModel
+from ..trees.counted_trees import CountedTrees, RowSets
+from ..trees.nodes import ANYTHING, Region, TreeNode, simplify
+from ..trees.tree_rules import TreeModel
 
 RULE_FIGURES = ("accuracy", "sensitivity", "specificity", "precision", "f1", "auc")
 # A class, and the region of each input in the inputs' order: the same rule whichever split came first.

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from textwrap import wrap
 
-from ..compiler.ir.program import Domain, Input
-from ..errors import InputError
-from ..grammar import syntax
-from ..grammar.printer import WIDTH, label_node
-from ..grammar.source import fold
-from ..words import number_text
+from ...compiler.ir.program import Domain, Input
+from ...errors import InputError
+from ...grammar import syntax
+from ...grammar.printer import WIDTH, label_node
+from ...grammar.source import fold
+from ...words import number_text
 
 
 def declare(inputs: Sequence[Input], taken: Iterable[str] = ()) -> list[syntax.Statement]:

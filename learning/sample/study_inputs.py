@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..compiler.analysis.uses import definitions_used
-from ..compiler.ir.program import Definition, Formula, Input, Program
-from ..grammar.source import fold
-from ..responses.answers import Answers
-from ..responses.columns import read_column, read_items
-from ..responses.formats.reading import read_table
-from ..responses.matching import select_columns
-from ..responses.table import Table
-from ..study.answers import read_answers, refuse_empty
-from ..study.scores import own_score
-from ..study.study import Study
-from ..study.truth import labels_of
+from ...compiler.analysis.uses import definitions_used
+from ...compiler.ir.program import Definition, Formula, Input, Program
+from ...grammar.source import fold
+from ...responses.answers import Answers
+from ...responses.columns import read_column, read_items
+from ...responses.formats.reading import read_table
+from ...responses.matching import select_columns
+from ...responses.table import Table
+from ...study.answers import read_answers, refuse_empty
+from ...study.scores import own_score
+from ...study.study import Study
+from ...study.truth import labels_of
 from .domains import Scales, codes_of, infer_inputs
 
 Names = str | Iterable[str]

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..grammar.source import fold
-from ..responses.cells import distinct
-from ..responses.columns import read_column
-from ..responses.matching import find_column
-from ..responses.table import Table
-from ..study.strays import NO_ANSWER_CODE, find_strays
-from ..words import number_text
+from ...grammar.source import fold
+from ...responses.cells import distinct
+from ...responses.columns import read_column
+from ...responses.matching import find_column
+from ...responses.table import Table
+from ...study.strays import NO_ANSWER_CODE, find_strays
+from ...words import number_text
 
 
 def doubtful_codes(table: Table, fields: Sequence[str]) -> Iterator[str]:

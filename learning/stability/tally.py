@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from ...grammar.printer import print_expression
-from ..dataset import Dataset
+from ..sample.dataset import Dataset
+from ..trees.nodes import Region, TreeNode
+from ..trees.tree_rules import condition
 from .findings import Spread, StableRule
-from .nodes import Region, TreeNode
 from .resampling import RULE_FIGURES, Measured, RuleKey, figures_of
-from .tree_rules import condition
 
 MOST_CURVES = 1_000
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..compiler.analysis.sums import Sums
-from ..compiler.analysis.uses import definitions_used
-from ..compiler.ir.program import Definition, Expression, Input, Program, mentions
-from ..grammar import syntax
+from ...compiler.analysis.sums import Sums
+from ...compiler.analysis.uses import definitions_used
+from ...compiler.ir.program import Definition, Expression, Input, Program, mentions
+from ...grammar import syntax
 from .kept_statements import defined_names
 
 

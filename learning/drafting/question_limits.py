@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Collection
 
-from ..compiler.analysis.lengths import question_range
-from ..compiler.analysis.uses import definitions_used
-from ..compiler.ir.program import Program
-from ..grammar import syntax
-from ..rules import Rules
-from ..words import counted, some
+from ...compiler.analysis.lengths import question_range
+from ...compiler.analysis.uses import definitions_used
+from ...compiler.ir.program import Program
+from ...grammar import syntax
+from ...rules import Rules
+from ...words import counted, some
 from .rule_file import Draft
 from .skip_logic import bound_items, gate_inputs
 

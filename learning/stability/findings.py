@@ -9,7 +9,7 @@ from ...documents.plots import GUIDE, bars
 from ...rules import Rules
 from ...study.provenance import data_line
 from ...words import counted, mean_sd, percent
-from ..dataset import Dataset
+from ..sample.dataset import Dataset
 from ..training import rule_blocks, settings_text
 from .resampling import RULE_FIGURES, Measured
 

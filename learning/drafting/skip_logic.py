@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..compiler.ir.program import Ask, Input, Program
-from ..grammar import syntax
-from ..responses.answers import Answers
-from ..study.answers import as_scored
+from ...compiler.ir.program import Ask, Input, Program
+from ...grammar import syntax
+from ...responses.answers import Answers
+from ...study.answers import as_scored
 
 
 def gate_inputs(program: Program, inputs: Iterable[Input]) -> set[Input]:

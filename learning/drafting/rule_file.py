@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..compiler.ir.program import Decision, Definition, Expression, Input, Program
-from ..errors import InputError
-from ..grammar import limits, syntax
-from ..grammar.printer import print_file
-from ..grammar.source import fold
-from ..rules import Rules, RulesLike, as_rules, parse
+from ...compiler.ir.program import Decision, Definition, Expression, Input, Program
+from ...errors import InputError
+from ...grammar import limits, syntax
+from ...grammar.printer import print_file
+from ...grammar.source import fold
+from ...rules import Rules, RulesLike, as_rules, parse
 from .declarations import comment, declare, outcome_text, refuse_collisions, refuse_merged_labels
 from .kept_statements import carry, defined_names
 

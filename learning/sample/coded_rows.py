@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..compiler.ir.program import Input
-from ..errors import InputError
-from ..study.design import PLAIN, Design
-from ..study.splits import Seed, assign_folds
-from .rule_file import Outcomes
+from ...compiler.ir.program import Input
+from ...errors import InputError
+from ...study.design import PLAIN, Design
+from ...study.splits import Seed, assign_folds
+from ..drafting.rule_file import Outcomes
 
 # Skip logic never asks this item of this row, and gives it no value. A blank is NaN.
 PASSED_OVER = -np.inf

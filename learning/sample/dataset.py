@@ -6,33 +6,33 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ..compiler.analysis.sums import Sums
-from ..compiler.analysis.uses import counted_as, is_alert, reading_order
-from ..compiler.ir.program import Definition, Input, Program
-from ..errors import InputError
-from ..evaluation.accuracy.pairing import usual_positive
-from ..grammar.source import fold
-from ..responses.formats.reading import read_table
-from ..responses.matching import select_columns
-from ..responses.options import DataOptions, refuse_unused_options
-from ..responses.table import Table
-from ..rules import RulesLike
-from ..study import truth as truths
-from ..study.answers import values_of
-from ..study.bands import Bands, parse_bands
-from ..study.design import read_design
-from ..study.labels import truth_from_column
-from ..study.scores import keyed_values, own_score
-from ..study.study import Study
-from ..study.truth import Truth
-from ..words import some
+from ...compiler.analysis.sums import Sums
+from ...compiler.analysis.uses import counted_as, is_alert, reading_order
+from ...compiler.ir.program import Definition, Input, Program
+from ...errors import InputError
+from ...evaluation.accuracy.pairing import usual_positive
+from ...grammar.source import fold
+from ...responses.formats.reading import read_table
+from ...responses.matching import select_columns
+from ...responses.options import DataOptions, refuse_unused_options
+from ...responses.table import Table
+from ...rules import RulesLike
+from ...study import truth as truths
+from ...study.answers import values_of
+from ...study.bands import Bands, parse_bands
+from ...study.design import read_design
+from ...study.labels import truth_from_column
+from ...study.scores import keyed_values, own_score
+from ...study.study import Study
+from ...study.truth import Truth
+from ...words import some
+from ..drafting.declarations import outcome_text, refuse_collisions, refuse_merged_labels
+from ..drafting.rule_file import Outcomes, load_instrument
+from ..drafting.skip_logic import passed_over
+from ..priorities import place, rising_order
 from .cautions import doubtful_codes, merged_spellings
 from .coded_rows import PASSED_OVER, CodedRows
-from .declarations import outcome_text, refuse_collisions, refuse_merged_labels
 from .domains import MOST_OPTIONS, Scales, listed_domain
-from .priorities import place, rising_order
-from .rule_file import Outcomes, load_instrument
-from .skip_logic import passed_over
 from .study_inputs import Names, number_behind, read_study, reading_notes, select_inputs
 
 FEWEST_ROWS = 2

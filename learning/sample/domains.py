@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ..compiler.ir.program import Domain, Input
-from ..errors import InputError, did_you_mean
-from ..grammar import syntax
-from ..grammar.diagnostics import RuleError
-from ..grammar.source import fold
-from ..responses.columns import Column, refuse_miscoded_items
-from ..rules import parse
-from ..study.strays import families, find_strays
-from ..words import number_text, option_text, some
-from .declarations import outcome_text, refuse_merged_labels
+from ...compiler.ir.program import Domain, Input
+from ...errors import InputError, did_you_mean
+from ...grammar import syntax
+from ...grammar.diagnostics import RuleError
+from ...grammar.source import fold
+from ...responses.columns import Column, refuse_miscoded_items
+from ...rules import parse
+from ...study.strays import families, find_strays
+from ...words import number_text, option_text, some
+from ..drafting.declarations import outcome_text, refuse_merged_labels
 
 NUMBER = Domain("real", -math.inf, math.inf)
 # Whole numbers past this are ages or counts, which the next patient may exceed, and not the points of a scale.

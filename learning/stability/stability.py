@@ -12,17 +12,17 @@ from ...errors import InputError, refuse_unknown_keywords
 from ...grammar.limits import collector_paused
 from ...study.provenance import training_notes
 from ...words import percent
-from ..dataset import Dataset, predictor_names, read_dataset
+from ..drafting.rule_file import names_in
 from ..estimator import require
 from ..methods import make_learner, method_name, settings_in
-from ..rule_file import names_in
-from ..study_inputs import Names
+from ..sample.dataset import Dataset, predictor_names, read_dataset
+from ..sample.study_inputs import Names
 from ..training import TrainOptions, write_rules
+from ..trees.nodes import TreeNode
+from ..trees.tree_rules import draft_tree
 from .findings import GridPoint, Importance, Stability
-from .nodes import TreeNode
 from .resampling import Measured, Resampler
 from .tally import Tally
-from .tree_rules import draft_tree
 
 MOST_TREES = 1_000_000
 RESAMPLES_A_TASK = 10

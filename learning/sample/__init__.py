@@ -1,0 +1,1 @@
+"""From a table and options to the coded rows that a learner takes."""

@@ -1,0 +1,1 @@
+"""Which rules keep coming back when trees are grown on many resamples."""
