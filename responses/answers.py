@@ -20,7 +20,7 @@ from . import miscoding
 from .advice import advice
 from .boxes import find_boxes
 from .cells import distinct_rows
-from .decoding import commonest, decode_column, decode_records
+from .decoding import commonest, decode_alike, decode_column, decode_records
 from .formats.fhir_matching import refuse_unmatched
 from .long.merging import rivals
 from .matching import Header
@@ -32,6 +32,7 @@ from .ticks import read_boxes, read_joined
 # No domain holds it, so it is invalid to every scorer.
 INVALID_ANSWER = float("inf")
 _ROWS_GLANCED_AT = 1000
+_FEW_ROWS = 20_000
 _PLAIN_SITES: WeakKeyDictionary[Program, Site] = WeakKeyDictionary()
 
 
@@ -147,7 +148,11 @@ class Decoder:
         """Each input, and after an item of several ticks its choices."""
         self._count_valid()
         decoded: dict[Input, Given] = {}
+        early = self._decode_scales(batch) if len(batch) <= _FEW_ROWS else {}
         for given in self.inputs:
+            if given in early:
+                decoded[given] = early[given]
+                continue
             reader, position = self.site.readers[given.name], self.positions.get(given)
             if given in self.boxes:
                 marks, bad = read_boxes(self.boxes[given], batch, given, reader)
@@ -163,6 +168,17 @@ class Decoder:
             if bad:
                 self.bad[given] = commonest(self.bad[given] + bad)
         self._uncounted = decoded, len(batch)
+        return decoded
+
+    def _decode_scales(self, batch: Table) -> dict[Input, Given]:
+        """In a small table the cost is by the column and not by the cell, so a scale's items are read at once."""
+        decoded: dict[Input, Given] = {}
+        for group in self._groups:
+            reader = self.site.readers[group[0].name]
+            places = {given: at for given in group if (at := self.positions[given]) is not None and not given.choices}
+            if len(places) > 1 and all(self.site.readers[given.name] == reader for given in places):
+                columns = [batch.columns[at] for at in places.values()]
+                decoded.update(zip(places, decode_alike(columns, batch, group[0].domain, reader) or (), strict=False))
         return decoded
 
     def rivals(self, batch: Table, decoded: dict[Input, Given]) -> dict[Input, tuple[np.ndarray, np.ndarray]]:

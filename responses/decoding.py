@@ -6,12 +6,13 @@ distinct value.
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ..compiler.ir.program import Domain
 from ..compiler.site import Reader
@@ -59,6 +60,22 @@ def decode_column(column: Stored, table: Table, domain: Domain, reader: Reader) 
         is_answered, is_invalid = is_answered & ~declared, is_invalid & ~declared
     bad = tally(take(cells, np.flatnonzero(is_invalid))) if is_invalid.any() else Counter[str]()
     return Given(codes, pack(is_answered), pack(is_invalid)), bad
+
+
+def decode_alike(columns: Sequence[Stored], table: Table, domain: Domain, reader: Reader) -> list[Given] | None:
+    """Short columns of numbers that share a reader, read end to end as one. None unless every cell is valid."""
+    if any(column.records or unanswered(column, table) is not None for column in columns):
+        return None
+    cells = [column.cells for column in columns]
+    if not all(map(is_numeric, cells)) or len({own.type for own in cells}) > 1:
+        return None
+    shape = len(columns), len(table)
+    joined = Table(table.name, [Stored.of("", pa.concat_arrays(cells))], shape[0] * shape[1])
+    (codes, answered, invalid), _ = decode_column(joined.columns[0], joined, domain, reader)
+    if invalid.any():
+        return None
+    answered = pack(unpack(answered, len(joined)).reshape(shape))
+    return list(map(Given, codes.reshape(shape), answered, np.zeros(answered.shape, np.uint8)))
 
 
 def read_value(column: Stored, table: Table, domain: Domain, reader: Reader, value: Any) -> Any:

@@ -60,6 +60,8 @@ def settled(options: Mapping[str, Any], programs: Programs, also: Iterable[str] 
 
 def checked_for(program: Program, options: Mapping[str, Any], also: Iterable[str] = ()) -> dict[str, Any]:
     """The options of `read_table` where one rule file is all that they can be about."""
+    if all(value is None or value is False for value in options.values()):
+        return {"inputs_of": program}
     names = [given.name for given in program.declared]
     own = {
         "map": parse_map(options.get("map"), place_names(program.declared)),

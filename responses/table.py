@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from .cells import Cells, as_arrow, from_arrow, matches, take
 from .notes import Note
 
 
+@lru_cache(maxsize=4096)
 def key_of(name: str) -> str:
     """What two spellings of a column's name share."""
     return unicodedata.normalize("NFC", name).strip().casefold()

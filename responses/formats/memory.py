@@ -1,7 +1,7 @@
 """Frames in memory as tables. Neither pandas nor polars is imported unless the frame is theirs."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..table import Stored, Table
 from .json_records import from_records
 
 NAME = "the table"
+_FEW_CELLS = 200_000
 
 
 def library_of(frame: object) -> str:
@@ -29,12 +30,7 @@ def _library_of_type(own: type) -> str:
 def from_frame(frame: Any) -> Table:
     library, kind = library_of(frame), type(frame).__name__
     if library == "pandas" and frame.ndim == 2:
-        unique = frame.columns.is_unique  # Looking up by name is several times as fast.
-        columns = [
-            Stored(str(name), lambda name=name, at=at: _cells(frame[name] if unique else frame.iloc[:, at]))
-            for at, name in enumerate(frame.columns.tolist())
-        ]
-        return Table(NAME, columns, len(frame))
+        return Table(NAME, _pandas_columns(frame), len(frame))
     if library == "polars" and hasattr(frame, "get_columns"):
         columns = [Stored(series.name, lambda series=series: _cells(series)) for series in frame.get_columns()]
         return Table(NAME, columns, len(frame))
@@ -52,6 +48,18 @@ def from_frame(frame: Any) -> Table:
         return from_records(frame, NAME)
     hint = "call .collect() on it" if kind == "LazyFrame" else "give a path, a pandas, polars or Arrow frame, or a dict"
     raise InputError(f"a {kind} is not a table with named columns: {hint}")
+
+
+def _pandas_columns(frame: Any) -> list[Stored]:
+    """pandas takes longer to hand over a small column than we take to score it, so the quickest way is chosen."""
+    names = frame.columns.tolist()
+    kinds = set(frame.dtypes.to_numpy()) if len(frame) * len(names) <= _FEW_CELLS else set()
+    if len(kinds) == 1 and isinstance(kind := kinds.pop(), np.dtype) and kind.kind in "if":
+        matrix = frame.to_numpy().T
+        return [Stored(str(name), partial(_cells, values)) for name, values in zip(names, matrix, strict=True)]
+    if frame.columns.is_unique:
+        return [Stored(str(name), lambda name=name: _cells(frame[name])) for name in names]
+    return [Stored(str(name), lambda at=at: _cells(frame.iloc[:, at])) for at, name in enumerate(names)]
 
 
 def _cells(values: Any) -> Cells:

@@ -17,6 +17,8 @@ from ..formats.reading import read_table
 from ..options import checked_for
 from .results import as_array, kept_columns, only, result_names, score_results, with_results
 
+_FEW_ROWS = 50_000
+
 
 def score_frame(program: Program, frame: Any, **given: Any) -> Any:
     """The frame's rows and columns, then the results and `status`. A path gives an Arrow table.
@@ -43,12 +45,8 @@ def score_frame(program: Program, frame: Any, **given: Any) -> Any:
     names = result_names(results, table.names, prefix)
     alerts = {alert.name for alert in program.alerts}
     if library == "pandas":
-        import pandas as pd
-
-        scored = frame.copy(deep=False) if rows is None else frame.take(rows)
-        for name, result in results.items():
-            scored[names[name]] = pd.Series(_for_pandas(result, name in alerts), scored.index, copy=False)
-        return scored
+        added = {names[name]: _for_pandas(result, name in alerts) for name, result in results.items()}
+        return _with_columns(frame.copy(deep=False) if rows is None else frame.take(rows), added)
     if library == "polars":
         added = [_for_polars(names[name], result, name in alerts) for name, result in results.items()]
         return (frame if rows is None else frame[rows]).with_columns(added)
@@ -72,6 +70,17 @@ def _as_frame(arrow: Any, library: str) -> Any:
 
         return pl.from_arrow(arrow)
     return arrow.to_pandas() if library == "pandas" else arrow
+
+
+def _with_columns(frame: Any, added: Mapping[str, Any]) -> Any:
+    """Changes a pandas frame in place."""
+    import pandas as pd
+
+    for name, values in added.items():
+        # pandas copies a bare array, which for a long one costs more than wrapping it.
+        column = pd.Series(values, frame.index, copy=False) if len(values) > _FEW_ROWS else values
+        frame.insert(frame.shape[1], name, column, allow_duplicates=frame.flags.allows_duplicate_labels)
+    return frame
 
 
 def _for_pandas(result: Result, is_flag: bool) -> Any:

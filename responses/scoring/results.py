@@ -63,11 +63,6 @@ def score_results(program: Program, table: Table, why: bool = False) -> tuple[di
     return results, decoder
 
 
-def score_columns(program: Program, table: Table) -> dict[str, Column]:
-    """The results in file order, then "status"."""
-    return _as_columns(score_results(program, table)[0])
-
-
 def score_answers(program: Program, answers: Answers) -> dict[str, Column]:
     """Inputs are matched by name, and one that `answers` lacks is missing. Its codes are the program's own."""
     position = {fold(name): at for at, name in enumerate(answers.names)}
@@ -75,7 +70,10 @@ def score_answers(program: Program, answers: Answers) -> dict[str, Column]:
     for wanted in program.inputs:
         at = position.get(fold(wanted.name))
         given[wanted] = nobody_answered(len(answers)) if at is None else _given(wanted, answers, at)
-    return _as_columns(run(program, given, len(answers)))
+    return {
+        name: Column(name, np.where(unpack(known, len(values)), values, np.nan), labels)
+        for name, (values, known, labels) in run(program, given, len(answers)).items()
+    }
 
 
 def _given(wanted: Input, answers: Answers, at: int) -> Given:
@@ -97,13 +95,6 @@ def _given(wanted: Input, answers: Answers, at: int) -> Given:
     if domain.codes and not domain.unbroken:
         valid &= np.isin(codes, domain.codes)
     return Given(codes, pack(valid & ~answers.invalid[:, at]), pack(answers.invalid[:, at] | (present & ~valid)))
-
-
-def _as_columns(results: Mapping[str, Result]) -> dict[str, Column]:
-    return {
-        name: Column(name, np.where(unpack(known, len(values)), values, np.nan), labels)
-        for name, (values, known, labels) in results.items()
-    }
 
 
 def result_names(results: Iterable[str], taken: Iterable[str], prefix: str | None) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """What the code printed by columns.py calls. A truth is one packed bit a row, so one word serves 64 respondents."""
 
 import math
+import operator
 from collections.abc import Sequence
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
@@ -34,8 +35,26 @@ def pack(marks: np.ndarray) -> Bits:
     return np.packbits(marks, axis=-1, bitorder="little")
 
 
-def unpack(bits: Bits, count: int) -> np.ndarray:
-    return np.unpackbits(bits, count=count, bitorder="little").view(bool)
+def unpack(bits: Bits | int, count: int) -> np.ndarray:
+    return np.unpackbits(as_bytes(bits, count), count=count, bitorder="little").view(bool)
+
+
+def as_number(bits: Bits) -> int | list[int]:
+    """Each row of bits as one whole number. On a few respondents, its & and | take a fifth of the time of numpy's."""
+    if bits.ndim > 1:
+        return [int.from_bytes(row, "little") for row in bits]
+    return int.from_bytes(bits, "little")
+
+
+def as_bytes(bits: Bits | int, count: int) -> Bits:
+    if isinstance(bits, int):
+        return np.frombuffer((bits & (1 << count) - 1).to_bytes((count + 7) // 8, "little"), np.uint8)
+    return bits
+
+
+def whole_column(values: Any, dtype: np.dtype, count: int) -> np.ndarray:
+    values = np.asarray(values, dtype)
+    return values if values.ndim else np.broadcast_to(values, count)
 
 
 @lru_cache(maxsize=1024)
@@ -58,6 +77,8 @@ def _bounds(dtype: np.dtype, relation: str, limits: tuple[float, ...]) -> np.nda
 def thresholds(codes: np.ndarray, relation: str, limits: tuple[float, ...]) -> Bits:
     """A row of bits for each limit. `relation` is >, >= or =. All are tested while a run of codes is in the cache."""
     bounds = _bounds(codes.dtype, relation, limits)
+    if len(codes) * len(limits) <= _CACHED_BYTES:
+        return pack(np.asarray(COMPARE[relation](codes, bounds[:, None])))
     found = np.empty((len(limits), (len(codes) + 7) // 8), np.uint8)
     run = _CACHED_BYTES // codes.itemsize
     some = max(1, 2 * _CACHED_BYTES // max(1, min(run, len(codes))))
@@ -81,16 +102,16 @@ def select(marks: np.ndarray, then: Any, otherwise: Any, dtype: np.dtype) -> np.
 def spread(values: Sequence[float], rows: Sequence[Bits], count: int, dtype: np.dtype, first: bool) -> np.ndarray:
     """Each value at its rows, built a bit plane at a time. Where rows overlap, the `first` wins or bits are united."""
     if first:
-        rows, left = list(rows), ~np.zeros_like(rows[0])
-        for position, own in enumerate(rows):
-            rows[position] = own & left
+        rows, left = list(rows), ~rows[0]
+        for position in range(1, len(rows)):
+            rows[position] = rows[position] & left
             left ^= rows[position]
     direct = dtype.kind == "i" and min(values) >= 0
     codes = [int(value) for value in values] if direct else range(len(values))
     merged = np.zeros(count, dtype if direct else narrowest(0, len(values)))
     for bit in range(max(codes).bit_length()):
         if plane := [own for own, code in zip(rows, codes, strict=True) if code >> bit & 1]:
-            merged |= unpack(reduce(np.bitwise_or, plane), count).view(np.int8) * merged.dtype.type(1 << bit)
+            merged |= unpack(reduce(operator.or_, plane), count).view(np.int8) * merged.dtype.type(1 << bit)
     return merged if direct else np.array(values, dtype).take(merged)
 
 

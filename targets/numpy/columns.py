@@ -18,7 +18,7 @@ from ...compiler.ir.program import Decision, Input, Program, Trait
 from ...compiler.ir.terms import Term, count_uses, reachable
 from ...compiler.lowering.lowerer import lower
 from . import column_runtime
-from .column_runtime import Given, Result, narrowest
+from .column_runtime import Given, Result, as_bytes, as_number, narrowest
 from .dense_tables import DenseTable
 from .straight_line import Name, StraightLine
 from .tree_masks import TreeMasks
@@ -39,6 +39,7 @@ _UNARY = {
 _SPELLING = {"=": "==", "<>": "!="}
 # A block of rows should fit the processor's cache, and must fit the memory.
 _MOST_ROWS, _FEW_ROWS, _CACHE_BYTES, _MOST_BYTES = 1 << 19, 1 << 16, 1 << 24, 1 << 27
+_ROWS_AS_A_NUMBER = 1 << 13
 
 # From each item's codes, with NaN where it has none, to each row's mean and standard error, or NaN.
 Estimator = Callable[[list[np.ndarray]], tuple[np.ndarray, np.ndarray]]
@@ -63,25 +64,36 @@ class ColumnScorer:
         printer = _Printer(program, list(outputs.values()), estimator)
         alerts = set(flags or (alert.name for alert in program.alerts))
         results = [printer.walk(term, "case", labels.get(name), name in alerts) for name, term in outputs.items()]
-        self.source, bits = printer.code.function(
-            "given, count, everybody", [name for pair in results for name in pair]
+        self.source, held = printer.code.function(
+            "given, count, everybody, bits", [name for pair in results for name in pair]
         )
         namespace: dict[str, Any] = vars(column_runtime) | printer.code.constants
         exec(compile(self.source, "<columns>", "exec"), namespace)
         self._run = namespace["run"]
-        rows = min(max(8 * _CACHE_BYTES // bits, _FEW_ROWS), 8 * _MOST_BYTES // bits, _MOST_ROWS)
+        rows = min(max(8 * _CACHE_BYTES // held, _FEW_ROWS), 8 * _MOST_BYTES // held, _MOST_ROWS)
         self.rows_at_once = max(64, rows // 64 * 64)
 
     def __call__(self, given: Mapping[Input, Given], count: int) -> dict[str, Result]:
-        blocks, columns = [], [given[wanted] for wanted in self._inputs]
-        for start in range(0, max(count, 1), self.rows_at_once):
+        columns = [given[wanted] for wanted in self._inputs]
+        with np.errstate(all="ignore"):
+            found = iter(
+                self._at_once(columns, count) if count <= _ROWS_AS_A_NUMBER else self._in_blocks(columns, count)
+            )
+        return {name: Result(next(found), next(found), labels) for name, labels in self._labels.items()}
+
+    def _at_once(self, columns: list[Given], count: int) -> list[np.ndarray]:
+        found = self._run(columns, count, (1 << count) - 1, as_number)
+        return [np.array(as_bytes(part, count)) for part in found]
+
+    def _in_blocks(self, columns: list[Given], count: int) -> list[np.ndarray]:
+        blocks = []
+        for start in range(0, count, self.rows_at_once):
             stop = min(start + self.rows_at_once, count)
             span = slice(start // 8, (stop + 7) // 8)
             parts = [(codes[start:stop], answered[span], invalid[span]) for codes, answered, invalid in columns]
-            with np.errstate(all="ignore"):
-                blocks.append(self._run(parts, stop - start, np.full(span.stop - span.start, 0xFF, np.uint8)))
-        joined = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
-        return {name: Result(next(joined), next(joined), labels) for name, labels in self._labels.items()}
+            everybody = np.full(span.stop - span.start, 0xFF, np.uint8)
+            blocks.append(self._run(parts, stop - start, everybody, np.asarray))
+        return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
 
 def _type_of(term: Term) -> np.dtype:
@@ -170,7 +182,8 @@ class _Printer:
                 yield from term.args[:-1:2] if term.op == "case" else ()
 
     def _input(self, given: Input, part: str) -> Name:
-        return self.code.once(f"given[{self.places[given]}][{Given._fields.index(part)}]")
+        place = f"given[{self.places[given]}][{Given._fields.index(part)}]"
+        return self.code.once(place if part == "codes" else f"bits({place})")
 
     def _select(self, rows: Name, then: Name, otherwise: Name, dtype: np.dtype) -> Name:
         marks = self.code.once("unpack({}, count)", rows, bits=8)
@@ -187,7 +200,7 @@ class _Printer:
         assert key is not None
         (given, relation), limits = key, self.limits[key]
         codes, answered = self._input(given, "codes"), self._input(given, "answered")
-        tests = code.once(f"thresholds({{}}, {relation!r}, {tuple(limits)})", codes, bits=len(limits))
+        tests = code.once(f"bits(thresholds({{}}, {relation!r}, {tuple(limits)}))", codes, bits=len(limits))
         holds = f"{'~' * (negated != (comparison.value != relation))}{{}}[{limits[comparison.args[1].value]}]"
         if if_blank:
             return code.add(f"{holds} | {{}}", tests, code.once("~{}", answered, bits=1))
@@ -210,12 +223,13 @@ class _Printer:
         if op in ("and", "or", "not"):
             return code.add("~{}" if op == "not" else (" & " if op == "and" else " | ").join(["{}"] * len(args)), *args)
         if op == "compare":
-            return code.add(f"pack(np.broadcast_to({{}} {_SPELLING.get(term.value, term.value)} {{}}, count))", *args)
+            relation = _SPELLING.get(term.value, term.value)
+            return code.add(f"bits(pack(whole_column({{}} {relation} {{}}, bool, count)))", *args)
         if op == "given":
             answered, codes = (self._input(term.value, part) for part in ("answered", "codes"))
             return self._select(answered, codes, args[0], _type_of(term))
         if op == "estimated":
-            return code.add("pack(~np.isnan({}[0]))", *args)
+            return code.add("bits(pack(~np.isnan({}[0])))", *args)
         if op in ("mean", "error"):
             return code.add(f"np.nan_to_num({{}}[{int(op == 'error')}])", *args, bits=64)
         if op == "trees range":
@@ -281,7 +295,7 @@ class _Printer:
                 if merged is None
                 else code.add(f"np.{_MERGE[op]}({{}}, {{}})", merged, values, bits=8 * wide.itemsize)
             )
-        return code.add("np.broadcast_to(np.asarray({}, {}), count)", merged, dtype, bits=8 * dtype.itemsize), known
+        return code.add("whole_column({}, {}, count)", merged, dtype, bits=8 * dtype.itemsize), known
 
     def _spread(self, constants: dict[Any, Name], op: str, dtype: np.dtype, neutral: Any) -> Name:
         code, ranked = self.code, op in ("min", "max")
@@ -308,4 +322,4 @@ class _Printer:
             values[place], listed[place] = leaf.value, True
         call = f"look_up({{}}, {{}}, {subject.low})"
         name = self.names[subject]
-        return self.code.add(call, values, name, bits=64), self.code.add(f"pack({call})", listed, name)
+        return self.code.add(call, values, name, bits=64), self.code.add(f"bits(pack({call}))", listed, name)

@@ -13,7 +13,7 @@ from rulescore.bulk import score_file
 from rulescore.responses import miscoding
 from rulescore.responses.answers import Answers, decode_inputs
 from rulescore.responses.formats.reading import read_table
-from rulescore.responses.scoring.results import score_answers, score_columns
+from rulescore.responses.scoring.results import score_answers
 from rulescore.targets.numpy import columns
 from support import generate, oracle
 
@@ -41,15 +41,31 @@ def test_every_row_agrees_with_the_oracle(kind):
             assert oracle.agree(oracle.score(model, answers), results), (model.text, answers, results)
 
 
-@pytest.mark.parametrize("kind", ["missing", "invalid", "text"])
+@pytest.mark.parametrize("kind", ["complete", "missing", "invalid", "text", "any"])
 def test_long_columns_in_several_blocks_agree_with_the_oracle(kind, monkeypatch):
     monkeypatch.setattr(columns, "_MOST_ROWS", 512)
-    for model, respondents in generate.seeded_cases(20, seed=8, rows=13, kind=kind, ticks=True):
+    monkeypatch.setattr(columns, "_ROWS_AS_A_NUMBER", 0)
+    monkeypatch.setattr("rulescore.responses.answers._FEW_ROWS", 0)
+    for model, respondents in generate.seeded_cases(30, seed=8, rows=13, kind=kind, ticks=True):
         scored = parse(model.text).score_table(as_columns(model, respondents * 101))
         rows = results_of(scored, model.inputs)
         assert rows == rows[:13] * 101
         for answers, results in zip(respondents, rows, strict=False):
             assert oracle.agree(oracle.score(model, answers), results), (model.text, answers, results)
+
+
+@pytest.mark.parametrize("rows", [1, 13, 9_000, 25_000, 60_000])
+@pytest.mark.parametrize("stray", [np.nan, 2.5])
+def test_a_frame_of_any_length_gives_the_totals_that_pandas_does(rows, stray):
+    cells = np.random.default_rng(rows).choice([0, 1, 2, 3, np.nan], (rows, 3), p=[0.4, 0.2, 0.2, 0.15, 0.05])
+    cells[-1, 1] = stray
+    frame = pd.DataFrame(cells, columns=["a", "b", "c"], index=np.arange(rows) // 2)
+    scored = parse("ITEM a, b, c: 0..3\nSCORE total = SUM(a, b, c)\nALERT high IF c > 1").score_table(frame)
+    total = frame.where(frame % 1 == 0).sum(axis=1, skipna=False)
+    np.testing.assert_array_equal(scored["total"].astype(float), total)
+    assert (scored["high"].fillna(False) == (frame["c"] > 1)).all()
+    assert (scored["status"] == "invalid").sum() == (stray == 2.5)
+    assert list(frame) == ["a", "b", "c"]
 
 
 def test_a_csv_file_agrees_with_the_oracle(tmp_path):
@@ -72,10 +88,14 @@ def test_decoded_answers_score_as_their_table_does_and_as_records():
         kinds, inverse, counts = answers.distinct()
         assert counts.sum() == 20
         again = score_answers(rules.program, kinds)
-        for name, column in score_columns(rules.program, table).items():
+        for name, column in score_answers(rules.program, answers).items():
             np.testing.assert_array_equal(column.values, again[name].values[inverse])
-        for original, record in zip(respondents, answers.records(), strict=True):
-            assert oracle.agree(oracle.score(model, original), rules.score(record))
+        for original, record, kind in zip(respondents, answers.records(), inverse, strict=True):
+            expected = oracle.score(model, original)
+            assert oracle.agree(expected, rules.score(record))
+            assert [np.isnan(column.values[kind]) for column in again.values()] == [
+                expected[name] is None for name in again
+            ]
 
 
 def test_answers_decoded_for_another_file_are_matched_by_label_and_domain():
