@@ -26,7 +26,7 @@ def generate(program: "Program", target: str, /, **options: Any) -> Generated:
 
     from ..compiler.site import SiteOptions, refuse_positions
     from ..compiler.site_file import with_site_file
-    from ..compiler.wording.words import recorded, warn_of_unworded, words_in
+    from ..compiler.wording.words import recorded
     from ..grammar.limits import collector_paused, room_to_recurse
     from .compile_options import CompileOptions, recordable
     from .header import seal
@@ -50,8 +50,6 @@ def generate(program: "Program", target: str, /, **options: Any) -> Generated:
         refuse_positions(options.get("map"), program)
     with room_to_recurse(), collector_paused():
         made = printer(program, **recordable(options))
-    if target in forms.TARGETS:
-        warn_of_unworded(words_in(program, options.get("wording"), options.get("language")), "wording" in options)
     if isinstance(made, dict):
         return {name: seal(content) if isinstance(content, str) else content for name, content in made.items()}
     return seal(made) if isinstance(made, str) else made

@@ -17,7 +17,9 @@ _STAMP = re.compile(
     r"Options: (?P<options>\{[^\n]*\}).*?Content hash: (?P<seal>[0-9a-f]{16})",
     re.DOTALL,
 )
-_JSON_TEXT = re.compile(r'"(?:[^"\\]|\\.)*"')
+_JSON_TEXT = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
+_ACTIVE = re.compile(r"\\.|[{}$`&*]|<(?![ =>])")
+_SPACED, _COMPACT = json.JSONEncoder(default=str), json.JSONEncoder(default=str, separators=(",", ":"))
 _PUNCTUATION = str.maketrans("\u2013\u2014\u2018\u2019\u201c\u201d", "--''\"\"")
 
 
@@ -41,11 +43,13 @@ def comment_text(text: str) -> str:
 
 def inert_json(value: object, compact: bool = False) -> str:
     """JSON in ASCII whose strings hold nothing that a host would act on."""
+    if type(value) is int:  # Most of a scorer's literals.
+        return str(value)
+    return _JSON_TEXT.sub(_inert_text, (_COMPACT if compact else _SPACED).encode(value))
 
-    def escape(found: re.Match[str]) -> str:
-        return re.sub(r"\\.|[{}$`&*]|<(?![ =>])", lambda c: c[0] if len(c[0]) > 1 else f"\\u{ord(c[0]):04x}", found[0])
 
-    return _JSON_TEXT.sub(escape, json.dumps(value, default=str, separators=(",", ":") if compact else None))
+def _inert_text(text: re.Match[str]) -> str:
+    return _ACTIVE.sub(lambda found: found[0] if len(found[0]) > 1 else f"\\u{ord(found[0]):04x}", text[0])
 
 
 def header_lines(program: Program, target: str, options: Mapping[str, object]) -> list[str]:

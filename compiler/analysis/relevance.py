@@ -25,6 +25,7 @@ class Relevance:
         self._facts: dict[Expression, tuple[int, frozenset[Input]]] = {}
         results = self.program.results
         self._decisions = [result for result in results if isinstance(result, Decision)]
+        self._reads: dict[int, frozenset[Input]] = {}  # By the id of a tree or a branch.
         self._others = [result for result in results if not isinstance(result, Decision)]
         self._formulas = [each for each in self.program.definitions if isinstance(each, Formula)]
         self._written = parts(*(part for formula in self._formulas for part in written_in(formula)))
@@ -121,8 +122,19 @@ class Relevance:
         truth = self._joined(operator, conditions, item)
         return terms.all([terms.negation(truth.false if operator == "AND" else truth.true), live])
 
+    def _read_in(self, tree: Tree) -> frozenset[Input]:
+        if id(tree) not in self._reads:
+            if isinstance(tree, Fork):
+                reads = [self._about(tree.test)[1], self._read_in(tree.yes), self._read_in(tree.no)]
+            else:
+                reads = [self._about(condition)[1] for part in tree for condition in part.conditions]
+            self._reads[id(tree)] = frozenset[Input]().union(*reads)
+        return self._reads[id(tree)]
+
     def _in_tree(self, tree: Tree, item: Input) -> Term:
         terms = self.terms
+        if item not in self._read_in(tree):
+            return terms.false
         if not isinstance(tree, Fork):
             return self._in_rules(tree, item)
         if item in self._about(tree.test)[1]:

@@ -176,6 +176,10 @@ class Decider:
             if isinstance(tree, Fork):
                 test = self.truth(tree.test)
                 sides = [(terms.negation(test.false), walk(tree.yes)), (terms.negation(test.true), walk(tree.no))]
+                if sides[0][1] is sides[1][1]:  # One branch at least is taken.
+                    return sides[0][1]
+            elif len(tree) == 1 and not tree[0].conditions and tree is not self.tree:
+                return codes[tree[0].rule.outcome]
             else:
                 rules, own = [part.rule for part in tree], [self._may_hold(part) for part in tree]
                 if self.fallback and tree is self.tree:

@@ -112,6 +112,8 @@ class Arithmetic:
         """The same numbers, all as doubles or all over one denominator."""
         if any(number.real for number in numbers):
             return [self.as_real(number) for number in numbers]
+        if all(number.whole for number in numbers):
+            return [self.between(number.low, number.high) for number in numbers]
         numbers = self._with_fewer_divisors(numbers)
         scale = math.lcm(*(number.scale for number in numbers))
         divisors = reduce(Counter.__or__, (Counter(number.divisors) for number in numbers))

@@ -202,7 +202,7 @@ def warn_of_unworded(words: Words, has_table: bool) -> None:
         else f"Run `rulescore wording {files} -o words.csv`, fill in that table, and add `--wording words.csv`"
     )
     message = f"there is no wording for {counted(len(names), 'question')}, shown by name: {some(names, 4)}. {how}"
-    warnings.warn(message, WordingWarning, stacklevel=4)
+    warnings.warn(message, WordingWarning, stacklevel=6)
 
 
 def checked_table(program: Program, wording: WordingOption, language: str | None) -> WordingTable:

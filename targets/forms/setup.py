@@ -5,7 +5,7 @@ from collections import Counter
 from ...compiler.analysis.asking import fixed_order
 from ...compiler.ir.program import Program
 from ...compiler.site import SiteOptions, resolve_site
-from ...compiler.wording.words import languages_of
+from ...compiler.wording.words import languages_of, warn_of_unworded
 from ...errors import InputError
 from ...grammar.source import fold
 from ..header import header_lines
@@ -42,3 +42,4 @@ class Setup:
         for folded, count in Counter(map(fold, names)).items():
             if count > 1:
                 raise InputError(f"the form would have two things named {folded}: change --map or --prefix")
+        warn_of_unworded(self.words, "wording" in options)
