@@ -221,18 +221,21 @@ class Scorer:
         if language.stops_early and self.ensembles and not self.charts:
             lowered = self._stopping_early(lowered)
         outputs = list(lowered.outputs.values())
-        names = {term: name for name, term in lowered.outputs.items() if term.op == "case"} | lowered.names
+        names = _named_choices(lowered.outputs) | lowered.names
         printer, lines = self._steps(language, outputs, names, lowered.sections, depth)
+        return "\n".join([*lines, f"{indent}return {self._results(printer, lowered.outputs, indent)}{language.end}"])
+
+    def _results(self, printer: Statements, outputs: dict[str, Term], indent: str) -> str:
         entries = []
-        for name, term in lowered.outputs.items():
+        for name, term in outputs.items():
             value = printer.expression(term)
             if term.kind != "whole" or not _is_written_value(term):
                 value = printer.plain.get(term.kind, "{}").format(value)
             entries.append(f"{printer.literal(self.site.prefix + name)}: {value}")
-        returned = ", ".join(entries)
-        if len(returned) > _WIDTH - 20:
-            returned = f"\n{wrapped(entries, indent + language.indent)}\n{indent}"
-        return "\n".join([*lines, f"{indent}return {{{returned}}}{language.end}"])
+        listed = ", ".join(entries)
+        if len(listed) > _WIDTH - 20:
+            listed = f"\n{wrapped(entries, indent + printer.indent)}\n{indent}"
+        return f"{{{listed}}}"
 
     def _stopping_early(self, lowered: Lowered) -> Lowered:
         terms, uses = self.terms, count_uses(list(lowered.outputs.values()))
@@ -247,17 +250,19 @@ class Scorer:
 
         return lowered.rewritten(change)
 
-    def facts(self, language: type[Statements]) -> str:
-        """Statements that return what is known of each part of the plan."""
+    def facts(self, language: type[Statements], with_results: bool = False) -> str:
+        """Statements that return what is known of each part of the plan, and after that perhaps the results."""
         plan, indent = self.plan, language.indent
-        printer, lines = self._steps(
-            language, plan.facts, plan.lowering.names, plan.lowering.sections({}), 1, "invalid, absent"
-        )
+        outputs = plan.lowering.outputs() if with_results else {}
+        roots, names = [*plan.facts, *outputs.values()], _named_choices(outputs) | plan.lowering.names
+        printer, lines = self._steps(language, roots, names, plan.lowering.sections(outputs), 1, "invalid, absent")
         lines.append(f"{indent}return [")
         for part, fact in zip(plan.parts, plan.facts, strict=True):
             about = part.get("name") or part.get("written", [part["kind"]])[0]
             remark = f"{language.comment} {part['part']}: {comment_text(about)}"
             lines.append(f"{indent * 2}{printer.expression(fact)},  {remark}")
+        if with_results:
+            lines.append(indent * 2 + self._results(printer, outputs, indent * 2))
         return "\n".join([*lines, f"{indent}]{language.end}"])
 
     def parts(self, indent: str) -> str:
@@ -317,6 +322,10 @@ class Scorer:
         }
         texts = [(_RUNTIME / f"{name}{suffix}").read_text(encoding="utf-8") for name in needed if needed[name]]
         return [re.sub(r'\A(""".*?"""|(//[^\n]*\n)+)', "", text, count=1, flags=re.DOTALL).strip() for text in texts]
+
+
+def _named_choices(outputs: dict[str, Term]) -> dict[Term, str]:
+    return {term: name for name, term in outputs.items() if term.op == "case"}
 
 
 def _is_written_value(term: Term) -> bool:

@@ -200,8 +200,11 @@ def generate(
 
 
 def expression(program: Program, site: SiteOptions, outlook: bool = False) -> str:
-    """For a page: it defines no global, and leaves the stamp to its host. It may have one more function, `outlook`."""
-    code = _script(program, site, outlook=outlook)
+    """For a page: it defines no global, and leaves the stamp to its host. It may have one more function, `outlook`.
+
+    A page scores one person, so it needs no quicker copies of the rules, and `score` runs the interview's own.
+    """
+    code = _script(program, site, in_page=True, outlook=outlook)
     body = code[code.index("\n(function") :].rstrip()
     return f"(function (module) {{{body}\nreturn module.exports;\n}})({{ exports: {{}} }})"
 
@@ -212,6 +215,7 @@ def _script(
     name: str | None = None,
     module: str | None = None,
     only: str | None = None,
+    in_page: bool = False,
     outlook: bool = False,
 ) -> str:
     scorer = Scorer(program, "javascript", _RESERVED, site, name=name, module=module, only=only)
@@ -219,8 +223,8 @@ def _script(
         raise InputError("a JavaScript object cannot have the key __proto__: rename it, or use --map or --prefix")
     only_ranges = not scorer.interviews and _reads_only_ranges(scorer)
     language = _WithCharts if scorer.charts else _WithTrees if scorer.ensembles else _JavaScript
-    complete, general = scorer.scoring(language, "complete", 1), scorer.scoring(language, "general", 1)
-    facts = scorer.facts(language) if scorer.interviews else ""
+    complete, general = ("" if in_page else scorer.scoring(language, mode, 1) for mode in ("complete", "general"))
+    facts = scorer.facts(language, with_results=in_page) if scorer.interviews else ""
     # Where only trees read the answers, the list of them is enough.
     named = not scorer.ensembles or _names_an_input(scorer, f"{complete}\n{general}")
     one_function = not scorer.interviews and len(general) < _SHORT_BODY
@@ -240,6 +244,7 @@ def _script(
         one_function=one_function,
         name=check_name(name or DEFAULT_NAME),
         esm=module == "esm",
+        in_page=in_page,
         outlook=outlook,
         inputs=[
             {
