@@ -7,8 +7,9 @@ import shutil
 import signal
 import sys
 import threading
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -16,22 +17,48 @@ from .errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-
-def text_encoding(content: bytes, name: str) -> str:
-    """Whether text was saved as UTF-8, UTF-16 or Windows-1252."""
-    from charset_normalizer import from_bytes
-
-    # Of the encodings that fit, the first listed is right. The library's own ranking can put Windows-1252 above UTF-8.
-    usual = ["utf_8", "utf_16", "cp1252"]
-    matches = from_bytes(content, cp_isolation=usual, threshold=float("inf"), preemptive_behaviour=False)
-    fitting = [encoding for match in matches for encoding in match.could_be_from_charset]
-    if not fitting:
-        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8")
-    return min(fitting, key=usual.index)
+WESTERN = "cp1252"
+CODE_PAGES = (*(f"cp{number}" for number in range(1250, 1258)), "cp874", "cp932", "cp949", "gb18030", "big5")
+_MOST_WORDS = 5000
+# One Western name seldom fits another code page three times as well, and one foreign name usually does.
+_TIMES_AS_LIKELY = 3
 
 
-def decode_text(content: bytes, name: str) -> str:
-    return content.decode(text_encoding(content, name)).removeprefix("\ufeff")
+def is_utf8(content: bytes) -> bool:
+    return content.decode(errors="ignore").encode() == content
+
+
+def text_encoding(content: bytes, code_pages: Sequence[str] = CODE_PAGES) -> str:
+    """UTF-8, UTF-16, or the one of these code pages that the text was saved in."""
+    # Unicode shows itself, and the library takes a tenth of a second to start.
+    if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return "utf-16"
+    if is_utf8(content):
+        return "utf-8"
+    import chardet
+
+    # Names of columns, ids and units such as micrograms would drown the few words that tell.
+    words = dict.fromkeys(re.findall(rb"[A-Za-z\x80-\xff]+", content))
+    telling = [word for word in words if not word.translate(None, "°µ²½".encode(WESTERN)).isascii()][:_MOST_WORDS]
+    sample = b" %s " % b" ".join(telling)
+    fits = chardet.detect_all(sample, ignore_threshold=True, include_encodings=code_pages)
+    western = sample.decode(WESTERN, "replace")
+    alike = [fit["confidence"] for fit in fits if sample.decode(fit["encoding"] or WESTERN, "replace") == western]
+    is_other = fits[0]["confidence"] > _TIMES_AS_LIKELY * max(alike, default=0)
+    return (fits[0]["encoding"] or WESTERN).lower() if is_other else WESTERN
+
+
+def is_read_unasked(encoding: str) -> bool:
+    """Any other is a guess, which its user must confirm."""
+    return encoding in ("utf-8", "utf-16", WESTERN)
+
+
+def decode_text(content: bytes, name: str, code_pages: Sequence[str] = (WESTERN,)) -> str:
+    """Text that is in another of the `code_pages` than Windows-1252 is refused."""
+    with suppress(UnicodeError):
+        if is_read_unasked(encoding := text_encoding(content, code_pages)):
+            return content.decode(encoding).removeprefix("\ufeff")
+    raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8")
 
 
 def zipped(files: Mapping[str, str | bytes]) -> bytes:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ...errors import InputError
-from ...files import PathLike, decode_text
+from ...files import CODE_PAGES, PathLike, decode_text
 from ...words import shortened
 
 MOST_BYTES = 10_000_000
@@ -62,7 +62,7 @@ def read_wording(source: WordingOption) -> WordingTable:
         content = stream.read(MOST_BYTES + 1)
     _refuse_over_limit(len(content), name)
     is_workbook = content.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0"))
-    rows = _sheet_rows(content, name) if is_workbook else _text_rows(decode_text(content, name), name)
+    rows = _sheet_rows(content, name) if is_workbook else _text_rows(decode_text(content, name, CODE_PAGES), name)
     return WordingTable(name, _columns(rows, name))
 
 

@@ -6,7 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from typing import IO, Any
@@ -16,13 +16,12 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from ...errors import InputError
-from ...files import text_encoding
+from ...files import WESTERN, is_read_unasked, text_encoding
 from ...grammar.limits import RaisedLimit
 from ...words import counted
 from ..cells import SPACES, from_arrow, from_numpy, pc, take, text_buffers, to_numpy
 from ..notes import Note
 from ..table import Stored, Table, Verbatim
-from .code_pages import is_mostly_utf8, likelier_code_page, other_code_page
 from .headers import ROWS_TO_LOOK_AT, Layout, filled, find_layout
 from .settings import Settings
 
@@ -44,7 +43,7 @@ def read_delimited(stream: IO[bytes], name: str, settings: Settings) -> Iterator
 def as_text(stream: IO[bytes], name: str, encoding: str | None) -> Iterator[tuple[IO[str], tuple[Note, ...]]]:
     """The stream's lines, and a note if their letters are not certain."""
     found = encoding or _encoding(stream, name)
-    unsure = encoding is None and found == "cp1252"
+    unsure = encoding is None and found == WESTERN
     notes = (Note("Read as Windows-1252. If letters come out wrong, name the file's --encoding."),) if unsure else ()
     lines = io.TextIOWrapper(stream, found, newline="")
     try:
@@ -63,19 +62,20 @@ def _encoding(stream: IO[bytes], name: str) -> str:
     # Plain ASCII tells nothing, so the sample starts at the first block that is not.
     while (sample := stream.read(1 << 16)) and sample.isascii():
         pass
-    # It must not end within a character. UTF-16's mark is sample enough.
-    sample = sample[:4] if b"\0" in sample[:200] else sample + stream.readline(BLOCK)
-    encoding = None
-    with suppress(InputError):
-        encoding = text_encoding(sample, name)
-    if encoding in (None, "cp1252"):
-        sample += stream.read(BLOCK) + stream.readline(BLOCK)
-        if is_mostly_utf8(sample):
-            encoding = "utf_8"  # Reading it will then say what is wrong.
-        elif (likely := likelier_code_page(sample)) or encoding is None:
-            raise other_code_page(name, likely)
+    sample += stream.read(BLOCK) + stream.readline(BLOCK)  # It must not end within a character.
     stream.seek(0)
+    # A stray byte, or a cut inside a character, makes no code page of UTF-8. Reading it will say what is wrong.
+    encoding = "utf-8" if is_mostly_utf8(sample) else text_encoding(sample)
+    if not is_read_unasked(encoding):
+        advice = f"it looks like {encoding}, so try --encoding {encoding}, or save it as UTF-8"
+        raise InputError(f"{name} is not in UTF-8 or Windows-1252: {advice}")
     return encoding
+
+
+def is_mostly_utf8(content: bytes) -> bool:
+    """Whether it has at least as many of UTF-8's longer characters as bytes that are in none."""
+    text = content.decode(errors="ignore")
+    return len(text) - len(text.encode("ascii", "ignore")) >= len(content) - len(text.encode())
 
 
 def _batches(lines: IO[str], name: str, settings: Settings) -> Iterator[Table]:

@@ -24,7 +24,6 @@ from ..matching import Header
 from ..notes import Tell, warn
 from ..options import Programs, check_options, declared_in, settled
 from ..table import Options, Stored, Table
-from .code_pages import checked_encoding
 from .delimited import read_delimited
 from .json_records import read_json
 from .kinds import kind_of
@@ -83,7 +82,7 @@ def read_batches(
     elif isinstance(source, str | os.PathLike):
         program = inputs_of[0] if isinstance(inputs_of, Sequence) and inputs_of else inputs_of
         fits = partial(_has_inputs, program, options) if isinstance(program, Program) and not long else None
-        separator, encoding = _one_character(chosen.get("separator")), checked_encoding(chosen.get("encoding"))
+        separator, encoding = _one_character(chosen.get("separator")), _known_encoding(chosen.get("encoding"))
         settings = Settings(chosen.get("sheet"), separator, encoding, fits, _labels(inputs_of, options))
         batches = _read_file(os.fspath(source), settings, advance)
     else:
@@ -118,6 +117,15 @@ def _one_character(separator: str | None) -> str | None:
     if separator is not None and (len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0'):
         raise InputError(f"--separator takes one character, or tab, not {separator!r}")
     return separator
+
+
+def _known_encoding(encoding: str | None) -> str | None:
+    try:
+        if encoding is not None:
+            "a".encode(encoding)
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding takes a name such as utf-8, cp1250 or shift_jis, not {encoding!r}") from None
+    return encoding
 
 
 def _read_file(path: str, settings: Settings, advance: Callable[[int], None] | None) -> Iterator[Table]:

@@ -10,10 +10,10 @@ from typing import IO, Any
 import pyreadstat
 
 from ...errors import InputError
+from ...files import WESTERN, is_utf8, text_encoding
 from ..cells import from_values
 from ..notes import Note
 from ..table import Stored, Table
-from .code_pages import likelier_code_page
 
 _FAULTS = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError, ValueError)
 _CARD = 80  # A transport file is made of lines of this length.
@@ -79,9 +79,10 @@ def _read(
             return values, about, lambda value: _decoded(value, declared, declared), (_warning(name, _REPLACED),)
     labels = [label for labels in about.variable_value_labels.values() for label in labels.values()]
     texts = {*values, *about.column_labels, *labels}.union(*values.values())
-    odd = b" ".join(text.encode(_AS_BYTES) for text in texts if isinstance(text, str) and not _is_utf8(text))
+    stored = (text.encode(_AS_BYTES) for text in texts if isinstance(text, str))
+    odd = b" ".join(text for text in stored if not is_utf8(text))
     # Texts that were cut inside a character are UTF-8 still.
-    other = "utf-8" if re.search(rb"[\xc2-\xef][\x80-\xbf]", odd) or likelier_code_page(odd) else "cp1252"
+    other = "utf-8" if re.search(rb"[\xc2-\xef][\x80-\xbf]", odd) or text_encoding(odd) != WESTERN else WESTERN
     note = _warning(name, _REPLACED if other == "utf-8" else "read as Windows-1252")
     return values, about, lambda value: _decoded(value, "utf-8", other), (note,)
 
@@ -91,15 +92,11 @@ def _warning(name: str, outcome: str) -> Note:
     return Note(f"{name} has bytes that are not text in its own encoding, which are {outcome}. {advice}.", "warning")
 
 
-def _is_utf8(text: str) -> bool:
-    content = text.encode(_AS_BYTES)
-    return content.decode(errors="ignore").encode() == content
-
-
 def _decoded(value: Any, usual: str, other: str) -> Any:
     if not isinstance(value, str) or value.isascii():
         return value
-    return value.encode(_AS_BYTES).decode(usual if _is_utf8(value) else other, "replace")
+    stored = value.encode(_AS_BYTES)
+    return stored.decode(usual if is_utf8(stored) else other, "replace")
 
 
 def _cut_short(content: bytes, kind: str) -> str | None:

@@ -230,9 +230,16 @@ def test_another_code_page_is_refused_with_the_option_that_reads_it(tmp_path, en
     assert score(tmp_path, content, *hint.split()).column("name")[-1] == name
 
 
-@pytest.mark.parametrize("name", ["José Muñoz", "Søren", "Müller", "François", "São João", "it\u2019s 5 € or £4"])
+@pytest.mark.parametrize(
+    "name", ["José Muñoz", "Søren", "Müller", "François", "São João", "it\u2019s 5 € or £4", "5 µg", "½", "37 °C"]
+)
 def test_western_letters_need_no_option(tmp_path, name):
     assert score(tmp_path, f"Q1,Q2,name\n1,1,{name}\n".encode("cp1252")).column("name") == [name]
+
+
+def test_a_wording_table_in_another_code_page_is_refused(tmp_path):
+    (path := tmp_path / "words.csv").write_bytes("key,pl\nitem.Q1,Mało przyjemności\n".encode("cp1250"))
+    assert "save it as UTF-8" in score(tmp_path, "Q1,Q2\n0,0\n", "--wording", path).error
 
 
 def test_a_stray_byte_does_not_make_utf8_another_encoding(tmp_path):
