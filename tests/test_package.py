@@ -18,7 +18,7 @@ import rulescore
 from support.needs import ROOT, lacking
 
 # A part imports only those before it.
-PARTS = """version errors words files binary_sheets sheet_markup runtime grammar compiler documents targets responses
+PARTS = """version errors words files workbooks runtime grammar compiler documents targets responses
 rules bulk study evaluation learning authoring audit cli""".split()
 SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text())
 FOLDERS = [ROOT.joinpath(*package.split(".")[1:]) for package in SETTINGS["tool"]["setuptools"]["packages"]]

@@ -69,10 +69,11 @@ def _from_instrument_zip(content: bytes, name: str, reading: dict[str, str | Non
 
 
 def _from_workbook(content: bytes, name: str, reading: dict[str, str | None]) -> Form | None:
-    from ...responses.formats.workbooks import Workbook, plain
+    from ...responses.formats.workbooks import sheets_to_read
+    from ...workbooks.book import Workbook, plain
 
     book = Workbook(io.BytesIO(content), name)
-    titles = {key_of(sheet.name): sheet.name for sheet in book.sheets}
+    titles = {key_of(title): title for title in book.titles(hidden_too=True)}
     xlsform_sheets = (titles.get("survey"), titles.get("choices"))
 
     def sheet(title: str | None) -> tuple[list[str], list[list[object]]]:
@@ -86,7 +87,7 @@ def _from_workbook(content: bytes, name: str, reading: dict[str, str | None]) ->
         spelt = (zip(keys, (spell(plain(cell)) for cell in row), strict=True) for row in rows if any(row))
         return [{key: text for key, text in row if text.strip()} for row in spelt]
 
-    first = titles.get("survey") or next(iter(book.titles(reading.get("sheet"))), None)
+    first = titles.get("survey") or next(iter(sheets_to_read(book, reading.get("sheet"))), None)
     header, rows = sheet(first)
     keys = {column_key(text).partition("::")[0] for text in header}
     if {"type", "name"} <= keys and ("survey" in titles or ("label" in keys and len(keys) < 40)):

@@ -85,22 +85,16 @@ def _text_rows(text: str, name: str) -> list[list[str]]:
 
 
 def _sheet_rows(content: bytes, name: str) -> list[list[str]]:
-    from python_calamine import CalamineWorkbook, CellError
+    from ...workbooks.book import Workbook, plain
 
-    from ...sheet_markup import Markup, reading_workbook
-
-    markup = Markup(io.BytesIO(content), name)
-    if content.startswith(b"PK"):
-        _refuse_over_limit(sum(part.file_size for part in markup.archive.infolist()), name)
-    with reading_workbook(name):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        title = next(iter(book.sheet_names), "")
-        if markup.unvalued_formulas(title):
-            raise InputError(f"{name} has a formula with no stored value: open it and save it again")
-        rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python(preserve_errors=True)
-    rows = [[cell.value if isinstance(cell, CellError) else cell for cell in row] for row in rows]
+    book = Workbook(io.BytesIO(content), name)
+    _refuse_over_limit(book.size, name)
+    grid, formulas = book.grid(next(iter(book.titles(hidden_too=True)), ""))
+    if formulas:
+        raise InputError(f"{name} has a formula with no stored value: open it and save it again")
+    rows = [[plain(cell) for cell in row] for row in grid]
     for number, row in enumerate(rows, 1):
-        if any(not isinstance(cell, str | int | float) for cell in row):
+        if any(not isinstance(cell, str | int | float | None) for cell in row):
             raise InputError(f"{name}, row {number}: the spreadsheet made a date of a text: format the cell as text")
     return [[_text(cell) for cell in row] for row in rows]
 

@@ -3,11 +3,9 @@
 import datetime
 from typing import IO, Any
 
-import python_calamine as calamine
-
 from ...errors import InputError, did_you_mean
-from ...sheet_markup import Markup, reading_workbook
 from ...words import counted, some
+from ...workbooks.book import Workbook, plain
 from ..cells import from_values, is_blank, spell
 from ..notes import Note
 from ..table import Stored, Table, key_of
@@ -15,48 +13,22 @@ from .headers import ROWS_TO_LOOK_AT, find_layout
 from .settings import Settings
 
 
-class Workbook:
-    def __init__(self, stream: IO[bytes], name: str) -> None:
-        self.name, self.markup = name, Markup(stream, name)
-        stream.seek(0)
-        with reading_workbook(self.name):
-            self.book = calamine.CalamineWorkbook.from_filelike(stream)
-        self.sheets = [sheet for sheet in self.book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
-
-    def titles(self, wanted: str | None) -> list[str]:
-        """The sheet that is wanted, or else all that can be seen."""
-        if wanted is None:
-            return [sheet.name for sheet in self.sheets if sheet.visible == calamine.SheetVisibleEnum.Visible]
-        titles = [sheet.name for sheet in self.sheets]
-        for title in titles:
-            if key_of(title) == key_of(str(wanted)):
-                return [title]
-        hint = did_you_mean(str(wanted), titles) or f"it has {some(titles)}"
-        raise InputError(f"{self.name} has no sheet {wanted}; {hint}")
-
-    def grid(self, title: str) -> tuple[list[list[Any]], int]:
-        """The sheet's cells from its first row and column in use, and how many are formulas that have no value.
-
-        Such a cell holds its formula, and an error its name such as #REF!. As blanks they would pass for skipped.
-        """
-        formulas = self.markup.unvalued_formulas(title)
-        with reading_workbook(self.name):
-            sheet = self.book.get_sheet_by_name(title, load_merged_cells=False)
-            rows: list[list[Any]] = sheet.to_python(not formulas, preserve_errors=True, empty_as_none=True)
-        if formulas:
-            height, width = (max(places) + 1 for places in zip(*formulas, sheet.end or (0, 0), strict=True))
-            rows = [row + [None] * (width - len(row)) for row in rows + [[]] * (height - len(rows))]
-            for (row, column), formula in formulas.items():
-                rows[row][column] = formula
-            top, left = map(min, zip(*formulas, sheet.start or (height, width), strict=True))
-            rows = [row[left:] for row in rows[top:]]
-        return rows, len(formulas)
+def sheets_to_read(book: Workbook, wanted: str | None) -> list[str]:
+    """The sheet that is wanted, or else all that can be seen."""
+    if wanted is None:
+        return book.titles()
+    titles = book.titles(hidden_too=True)
+    for title in titles:
+        if key_of(title) == key_of(str(wanted)):
+            return [title]
+    hint = did_you_mean(str(wanted), titles) or f"it has {some(titles)}"
+    raise InputError(f"{book.name} has no sheet {wanted}; {hint}")
 
 
 def read_workbook(stream: IO[bytes], name: str, settings: Settings) -> Table:
     """The named sheet, or else the only one that holds anything, or else the only one that fits."""
     book = Workbook(stream, name)
-    tables = {title: _table(*book.grid(title), name, settings) for title in book.titles(settings.sheet)}
+    tables = {title: _table(*book.grid(title), name, settings) for title in sheets_to_read(book, settings.sheet)}
     filled = {title: table for title, table in tables.items() if table is not None}
     if not filled:
         raise InputError(f"{name} is empty: it needs a header row, then one row for each respondent")
@@ -64,12 +36,6 @@ def read_workbook(stream: IO[bytes], name: str, settings: Settings) -> Table:
     if len(fitting) != 1:
         raise InputError(f"{name} has {len(filled)} sheets ({some(list(filled))}): choose one with --sheet")
     return fitting[0]
-
-
-def plain(cell: Any) -> Any:
-    if type(cell) is float:
-        return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
-    return cell.value if isinstance(cell, calamine.CellError) else cell
 
 
 def _is_empty(row: list[Any]) -> bool:

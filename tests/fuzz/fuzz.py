@@ -25,9 +25,9 @@ with atheris.instrument_imports(include=["rulescore"]):
     from rulescore.grammar.printer import print_file
     from rulescore.learning.sample.domains import parse_domain
     from rulescore.responses.formats.reading import read_table
-    from rulescore.sheet_markup import Markup
     from rulescore.study.bands import parse_bands
     from rulescore.targets import sql  # noqa: F401  Imported here so that its coverage guides the search.
+    from rulescore.workbooks.book import Workbook
 
 ROOT = Path(__file__).resolve().parents[2]
 PHQ2 = load("phq2")
@@ -133,7 +133,7 @@ def sheet(text):
         "xl/s.xml": text,
     }
     for files in (parts, {"content.xml": text}):
-        Markup(io.BytesIO(zipped(files)), "book").unvalued_formulas("s")
+        Workbook(io.BytesIO(zipped(files)), "book").unvalued("s")
 
 
 SCRATCH = tempfile.TemporaryDirectory()

@@ -1,30 +1,33 @@
-"""Formulas that were never calculated, in .xls and .xlsb files.
+"""The far cells of .xls and .xlsb files, and their formulas that were never calculated.
 
 These formats have a result for every formula, so a program that cannot calculate stores an empty text or a 0 in each.
 """
 
 import re
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import takewhile
-from typing import NamedTuple
 
-Formulas = dict[tuple[int, int], str]
+from ..errors import InputError
+from .extent import refuse_far_cell
+
+Formulas = dict[tuple[int, int], str]  # By row and column, from 0.
 UNKNOWN_FORMULA = "=(a formula)"
 
+# The records that state a sheet's first and last row and column.
+_XLS_EXTENT = re.compile(rb"\x00\x02\x0e\x00..\0\0(..[\0\x01]\0).\0(.[\0\x01])\0\0", re.DOTALL)
+_XLSB_EXTENT = re.compile(rb"\x94\x01\x10.{4}(.{4}).{4}(.{4})", re.DOTALL)
+_SMALLEST_CELL = 6  # In bytes.
 _XLS_BOOK = re.compile(rb"\x09\x08\x10\0\0\x06\x05\0")
 _END, _FORMULA, _SHEET, _CALCULATED_BY_EXCEL = 0x0A, 0x06, 0x85, 0x1C1
 _EMPTY_TEXT, _ZERO = re.compile(rb"\x03.{5}\xff\xff", re.DOTALL), bytes(8)
 _TEXT_FORMULA, _NUMBER_FORMULA, _OTHER_FORMULAS, _CALCULATION = 8, 9, (10, 11), 157
 
 
-class Record(NamedTuple):
-    kind: int
-    data: bytes
-
-
-def unvalued_in_xls(content: bytes) -> dict[str, Formulas]:
+def unvalued_in_xls(content: bytes, name: str) -> dict[str, Formulas]:
     """By sheet. Such programs write the records in one piece, so the container around them need not be read."""
+    for extent in _XLS_EXTENT.finditer(content):
+        refuse_far_cell(name, None, *struct.unpack("<IH", extent[1] + extent[2]), len(content) // _SMALLEST_CELL)
     book = _XLS_BOOK.search(content)
     records = list(_xls_records(content, book.start())) if book else []
     if not book or any(kind == _CALCULATED_BY_EXCEL for kind, _ in records):
@@ -42,30 +45,34 @@ def unvalued_in_xls(content: bytes) -> dict[str, Formulas]:
     return found
 
 
-def _xls_records(content: bytes, at: int) -> Iterator[Record]:
+def _xls_records(content: bytes, at: int) -> Iterator[tuple[int, bytes]]:
     while at + 4 <= len(content):
         kind, size = struct.unpack_from("<HH", content, at)
         if kind in (_END, 0):
             return
-        yield Record(kind, content[at + 4 : at + 4 + size])
+        yield kind, content[at + 4 : at + 4 + size]
         at += 4 + size
 
 
-def is_uncalculated_xlsb(book: bytes, sheets: Iterable[bytes]) -> bool:
-    """Whether it asks to be calculated on opening, and has formulas, of which none has a result."""
+def check_xlsb_sheet(sheet: bytes, book: bytes, name: str) -> None:
+    """It is refused if the book asks to be calculated on opening, and none of the sheet's formulas has a result."""
+    if extent := _XLSB_EXTENT.search(sheet[:1000]):
+        last_row, last_column = struct.unpack("<II", extent[1] + extent[2])
+        refuse_far_cell(name, None, last_row + 1, last_column + 1, len(sheet) // _SMALLEST_CELL)
     if not any(kind == _CALCULATION and data[24:] and data[24] & 1 for kind, data in _xlsb_records(book)):
-        return False
+        return
     sizes = {_TEXT_FORMULA: 4, _NUMBER_FORMULA: 8}
-    formulas = (one for sheet in sheets for one in _xlsb_records(sheet) if one.kind in (*sizes, *_OTHER_FORMULAS))
-    return {kind in sizes and not any(data[8 : 8 + sizes[kind]]) for kind, data in formulas} == {True}
+    formulas = ((kind, data) for kind, data in _xlsb_records(sheet) if kind in (*sizes, *_OTHER_FORMULAS))
+    if {kind in sizes and not any(data[8 : 8 + sizes[kind]]) for kind, data in formulas} == {True}:
+        raise InputError(f"{name} has formulas with no stored value: open it and save it again")
 
 
-def _xlsb_records(content: bytes) -> Iterator[Record]:
+def _xlsb_records(content: bytes) -> Iterator[tuple[int, bytes]]:
     at = 0
     while at < len(content):
         kind, at = _seven_bits(content, at)
         size, at = _seven_bits(content, at)
-        yield Record(kind, content[at : at + size])
+        yield kind, content[at : at + size]
         at += size
 
 
