@@ -10,13 +10,29 @@ _ESCAPED_SPACES = r" \t\r\n\u00a0"
 _MYSQL_SPACES = "CHAR(32, 9, 13, 10, 49824 USING utf8mb4)"  # 49824 is a no-break space's two bytes.
 NUMERAL = "'^([+]|(-))?0*([0-9]+)([.]0+)?$'"
 _FILTER = "{function}({value}) FILTER (WHERE {test})"
-# A FLOAT's text has six digits, which may be too few to give the same FLOAT again.
-_MYSQL_DIGITS = "ROUND({{x}} + 0e0, {} - FLOOR(LOG10(ABS({{x}}))))"
-_MYSQL_REAL = (
-    "CASE WHEN CONCAT({x}) + 0e0 = {x} + 0e0 OR CAST(CONCAT({x}) + 0e0 AS FLOAT) = {x} + 0e0 THEN CONCAT({x}) + 0e0\n"
-    f"  WHEN CAST({_MYSQL_DIGITS.format(6)} AS FLOAT) = {{x}} + 0e0 THEN {_MYSQL_DIGITS.format(6)}\n"
-    f"  WHEN CAST({_MYSQL_DIGITS.format(7)} AS FLOAT) = {{x}} + 0e0 THEN {_MYSQL_DIGITS.format(7)}\n"
-    f"  ELSE {_MYSQL_DIGITS.format(8)} END"
+
+
+def _shortest(as_it_is: str, number: str, roundings: list[str], fits: str, value: str = "{}") -> str:
+    """A 32-bit float as its shortest decimal, where its own text has only six digits.
+
+    That is the first of the `roundings`, to six digits and on to nine, that gives the same float again.
+    """
+    arms = [f"WHEN {fits.replace('{}', each)} THEN {value.format(each)}" for each in roundings[:-1]]
+    return "\n  ".join([f"CASE WHEN {as_it_is} THEN {number}", *arms, f"ELSE {value.format(roundings[-1])} END"])
+
+
+def _tsql_real(as_it_is: str, number: str) -> str:
+    """Style 0 writes six digits, style 1 eight and style 2 sixteen."""
+    seven, nine = (f"ROUND({number}, {places} - CAST(FLOOR(LOG10(ABS({number}))) AS INT))" for places in (6, 8))
+    texts = [f"CONVERT(NVARCHAR(30), {each})" for each in (f"{number}, 0", f"{seven}, 1", f"{number}, 1", f"{nine}, 2")]
+    return _shortest(as_it_is, number, texts, f"TRY_CONVERT(REAL, {{}}) = {number}", "TRY_CONVERT(FLOAT, {})")
+
+
+_MYSQL_REAL = _shortest(
+    "CONCAT({x}) + 0e0 = {x} + 0e0",
+    "{x} + 0e0",
+    ["CONCAT({x}) + 0e0", *(f"ROUND({{x}} + 0e0, {places} - FLOOR(LOG10(ABS({{x}}))))" for places in (6, 7, 8))],
+    "CAST({} AS FLOAT) = {x} + 0e0",
 )
 _TSQL_TEXT = "CONVERT(NVARCHAR(MAX), {x}) COLLATE Latin1_General_BIN2"
 # Style 2 gives a float an exponent, and is an error for no type. Only then is style 3, which has every digit, used.
@@ -24,14 +40,12 @@ _TSQL_IS_FLOAT = (
     "CONVERT(NVARCHAR(40), {x}, 2) LIKE N'%e[-+]___' AND CONVERT(NVARCHAR(40), {x}, 2) <> CONVERT(NVARCHAR(40), {x})"
 )
 _TSQL_FLOAT = "TRY_CONVERT(FLOAT, CONVERT(NVARCHAR(30), {x}, 3))"
-_TSQL_REAL = (
-    "CASE WHEN DATALENGTH({x}) = 4 AND TRY_CONVERT(REAL, CONVERT(NVARCHAR(30), {x})) = " + _TSQL_FLOAT + "\n"
-    "  THEN TRY_CONVERT(FLOAT, CONVERT(NVARCHAR(30), {x})) ELSE " + _TSQL_FLOAT + " END"
-)
-_ORACLE_SHORT = "TO_CHAR(TO_BINARY_DOUBLE({x}), '9D99999EEEE')"
-_ORACLE_REAL = (
-    f"CASE WHEN DUMP({{x}}) LIKE 'Typ=100 %' AND TO_BINARY_FLOAT({_ORACLE_SHORT}) = TO_BINARY_FLOAT({{x}})\n"
-    f"  THEN TO_BINARY_DOUBLE({_ORACLE_SHORT}) ELSE TO_BINARY_DOUBLE({{x}}) END"
+_ORACLE_REAL = _shortest(
+    "DUMP({x}) NOT LIKE 'Typ=100 %'",
+    "TO_BINARY_DOUBLE({x})",
+    [f"TO_CHAR(TO_BINARY_DOUBLE({{x}}), '9D{'9' * places}EEEE')" for places in (5, 6, 7, 8)],
+    "TO_BINARY_FLOAT({}) = TO_BINARY_FLOAT({x})",
+    "TO_BINARY_DOUBLE({})",
 )
 _DUCKDB_REAL = (
     "CASE WHEN TYPEOF({x}) = 'FLOAT' THEN TRY_CAST(CAST({x} AS VARCHAR) AS DOUBLE) ELSE TRY_CAST({x} AS DOUBLE) END"
@@ -210,15 +224,13 @@ TSQL = Dialect(
     substring="SUBSTRING",
     overflow_fails=True,
     whole_column="-(-{x})",  # Text cannot be negated, and would otherwise be converted with '' as 0.
-    real_column="CASE WHEN SQL_VARIANT_PROPERTY({x}, 'BaseType') = 'real'\n"
-    "  AND CAST(CAST({x} AS VARCHAR) AS REAL) = {x}\n"
-    "  THEN CAST(CAST({x} AS VARCHAR) AS FLOAT) ELSE CAST(-(-{x}) AS FLOAT) END",
+    real_column=_tsql_real("SQL_VARIANT_PROPERTY({x}, 'BaseType') <> 'real'", "CAST(-(-{x}) AS FLOAT)"),
     text=_TSQL_TEXT,
     shown=_TSQL_TEXT,
     text_type="NVARCHAR(4000)",
     is_number=_TSQL_IS_FLOAT,
     number=_TSQL_FLOAT,
-    real_number=_TSQL_REAL,
+    real_number=_tsql_real("DATALENGTH({x}) <> 4", _TSQL_FLOAT),
     trim="trimmed.t",
     lower_a_to_z=None,
     is_decimal="{t} LIKE N'[-+0-9]%' AND {t} LIKE N'%[0-9]' AND {t} NOT LIKE N'_%[^0-9.]%'\n"
