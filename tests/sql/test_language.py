@@ -36,6 +36,14 @@ def test_ticks_as_joined_text(name):
     assert needs(name, {"item": "text", "value": "text"}, rows, long="item,value") == list(LISTS.values())
 
 
+def test_a_label_with_a_comma_is_ticked_only_as_it_is_spelt(name):
+    rules = parse('ITEM t: gas, water, biogas, "gas, water" TICK ANY SCORE n = COUNT(t)')
+    counts = {"gas,water": 2, "gas ,  water": 2, "Gas, water;gas": 2, "biogas, water": 2, "water | gas, water ": 2}
+    answers = [{"t": text} for text in counts]
+    for got in (engine(name).score(rules.program, answers), map(rules.score, answers)):
+        assert [row["n"] for row in got] == list(counts.values())
+
+
 def test_ticks_may_have_any_space_around_them_and_any_spelling_of_a_code(name):
     rules = parse('ITEM t: 0 "No food", 1 "Bus", 10 "Rent", 12 "Gas" TICK ANY SCORE n = COUNT(t) ALERT gas IF t HAS 12')
     counts = {"12.0;1": 2, "bus,\t12": 2, "No food\r\n;\xa0Gas \n|10.00": 3, "00;+1;012": 3, "0.0,10": 2, "12,12.0": 1}

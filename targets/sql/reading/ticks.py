@@ -50,13 +50,16 @@ class Pieces:
         self.after: dict[str, str] = {}
         self.words: dict[str, int | float] = {}
         self.numbers: dict[str, int | float] = {}
+        self.hidden: list[tuple[str, str]] = []
         self.joined: list[tuple[str, str]] = []
         codes = slot.given.domain.values()
         for stored, code in sorted(slot.decoder.reader.listed.items(), key=lambda entry: -len(str(entry[0]))):
             if code is not None and isinstance(stored, str) and re.search(f"[{_SEPARATORS}]", stored):
-                # A label that holds a separator is made one piece before any other is looked for.
-                self.joined.append((_marked(stored), f"XC{code}X"))
-                self.words |= {f"XC{code}X": code} if code in codes else {}
+                # A label that holds a separator is hidden from the marking, and put back unless it is a whole piece.
+                name = f"C{len(self.hidden)}"
+                self.hidden.append((stored, f"{name}C"))
+                self.joined += [(f"X{name}CX", f"X{name}X"), (f"{name}C", _marked(stored)[1:-1])]
+                self.words |= {f"X{name}X": code} if code in codes else {}
             elif code is not None and code in codes and stored != "":
                 if isinstance(stored, str):
                     self.words[_marked(stored)] = code
@@ -74,7 +77,7 @@ class Pieces:
 
     def replacements(self) -> dict[str, list[tuple[str, str]]]:
         return {
-            "pieces": [*_MARKING, *self.joined],
+            "pieces": [*self.hidden, *_MARKING, *self.joined],
             "codes": [(old, "") for old in (*self.words, "XX")] + (_TIDYING if self.numbers else []),
             "rest": [(old, "") for old in (*self.numbers, *_SEPARATORS)],
         }
