@@ -122,6 +122,4 @@ def _advice(source: Source) -> list[str]:
         names = [*quoting.table_parts(settings.table, "exact"), *source.known_columns()]
         for name in [name for name in names if quoting.cased(name, "lower") != name][:1]:
             lines.append(f'If "{name}" does not exist, the table was made without quotes: add --name-case lower.')
-    if settings.preset == "redcap" and settings.table == "redcap_data":
-        lines.append("A newer project gives no rows here. Give --table the project's redcap_projects.data_table.")
     return list(map(comment_text, lines))

@@ -17,7 +17,7 @@ FLOWSHEET = {"form": "integer", "item": "text", "value": "text", "at": "integer"
 def totals(name, columns, rows, table="tall", rules=RULES, **options):
     """By the first kept column: the total, or the status if there is none."""
     engine(name).load(table, columns, rows)
-    defaults = {} if "preset" in options else {"table": table, "keep": "form", "long": "item,value"}
+    defaults = {"table": table} | ({} if "preset" in options else {"keep": "form", "long": "item,value"})
     got = engine(name).query(rules.compile("sql", dialect=name, **defaults | options))
     assert len(got) == len({next(iter(row.values())) for row in got})
     return {next(iter(row.values())): row["status"] if row["total"] is None else row["total"] for row in got}
@@ -152,7 +152,7 @@ def test_redcap_has_lower_case_fields_and_a_null_first_instance(name):
         ({"long": "item", "keep": "id"}, "item column and then the value column"),
         ({"latest": "at"}, "needs --long"),
         ({"preset": "omop", "map": "A=1"}, "--map B=ID"),
-        ({"preset": "redcap", "map": ["A=x", "B=x"]}, "both A and B"),
+        ({"preset": "redcap", "table": "redcap_data", "map": ["A=x", "B=x"]}, "both A and B"),
         ({"map": ["A=x", "A=y"]}, "several places"),
         ({"preset": "epic"}, "no preset epic"),
         ({"long": "item,value", "keep": "id", "map": "A=1"}, "B would never be answered"),
