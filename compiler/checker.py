@@ -18,10 +18,13 @@ _STARTER_STATEMENTS = 20
 def check_source(faults: Faults) -> Program:
     """The program may be compiled only if `faults` then holds no error. Then `warn_unreachable` is still to run."""
     with limits.room_to_recurse(), limits.collector_paused():
-        tree = parse(faults)
+        tree = parse(faults, sharing=True)
         if not _within_limits(tree, faults):
             return Program(faults.source, tree)
-        program = resolve(tree, faults)
+        parsed, program = not faults, resolve(tree, faults)
+        if parsed and faults:  # A fault in a shared cut must be shown at each place where the cut is written.
+            faults.clear()
+            program = resolve(tree := parse(faults), faults)
         if not faults:
             _check_use(program, faults)
         elif not any(isinstance(statement, syntax.Inputs | syntax.Broken) for statement in tree.statements):

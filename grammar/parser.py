@@ -26,10 +26,11 @@ class _Stumbled(Exception):
 
 
 class _Reader:
-    """A `hasty` one takes each plain cut, such as `a <= 2.5`, in one step."""
+    """A `hasty` one takes each plain cut, such as `a <= 2.5`, in one step, and if `sharing` each rule of them."""
 
-    def __init__(self, faults: Faults, start: str, hasty: bool) -> None:
+    def __init__(self, faults: Faults, start: str, hasty: bool, sharing: bool = False) -> None:
         self.faults, self.text, self.start, self.hasty = faults, faults.source.text, start, hasty
+        self.sharing, self.cuts = sharing, dict[str, syntax.Compare | None]()
         self.builder = Builder()
         self.statements = self.builder.statements
         self.comments: list[Span] = []
@@ -67,17 +68,48 @@ class _Reader:
                 taken = []
             taken.append(token)
             builder.end = match.end()
-            if self.hasty and token.type in ("IF", "_AND") and "test_of" in machine.listed:
-                self._take_plain_cut(machine)
+            if self.sharing and token.type == "IF" and self.statements and len(machine.values) == 2:
+                while self._take_plain_rule(token):
+                    pass
+            before_test = self.hasty and token.type in ("IF", "_AND") and "test_of" in machine.listed
+            if before_test and (cut := self._plain_cut(builder.end)):
+                machine.push("test_of", cut)
+                builder.end = cut.span.end
         return None
 
-    def _take_plain_cut(self, machine: Machine) -> None:
-        cut = tokens.PLAIN_CUT.match(self.text, self.builder.end)
-        if cut and cut[1].upper() not in tokens.KEYWORDS:
-            name, number = syntax.Name(cut[1], span=Span(*cut.span(1))), Span(*cut.span(3))
-            limit = syntax.Number(Decimal(cut[3]), span=number)
-            machine.push("test_of", syntax.Compare(name, cut[2], limit, span=Span(name.span.start, number.end)))
-            self.builder.end = number.end
+    def _plain_cut(self, position: int) -> syntax.Compare | None:
+        cut = tokens.PLAIN_CUT.match(self.text, position)
+        if not cut or cut[1].upper() in tokens.KEYWORDS:
+            return None
+        name = syntax.Name(cut[1], span=Span(*cut.span(1)))
+        limit = syntax.Number(Decimal(cut[3]), span=Span(*cut.span(3)))
+        return syntax.Compare(name, cut[2], limit, span=Span(cut.start(1), cut.end(3)))
+
+    def _take_plain_rule(self, opening: Token) -> bool:
+        """Takes the rule that an IF opens, if another follows. Then `opening` stands for that one's IF."""
+        rule = tokens.PLAIN_RULE.match(self.text, opening.end)
+        if not rule or (rule["word"] or "").upper() in tokens.KEYWORDS:
+            return False
+        cuts, position = [], opening.end
+        for text in rule["cuts"][1:].split(" AND "):
+            if text not in self.cuts:
+                self.cuts[text] = self._plain_cut(position)
+            if not (cut := self.cuts[text]):
+                return False
+            cuts.append(cut)
+            position += len(text) + len(" AND ")
+        span = Span(opening.end + 1, rule.end("cuts"))
+        condition = syntax.Logic("AND", tuple(cuts), span=span) if len(cuts) > 1 else cuts[0]
+        if rule["word"]:
+            outcome = syntax.Name(rule["word"], span=Span(*rule.span("word")))
+        else:
+            outcome = syntax.Number(Decimal(rule["number"]), span=Span(*rule.span("number")))
+        self.statements.append(syntax.Rule(condition, outcome, span=Span(opening.start, outcome.span.end)))
+        if rule["comment"]:
+            self.comments.append(Span(*rule.span("comment")))
+        opening.start = rule.end() - len("IF")
+        opening.end = self.builder.end = rule.end()
+        return True
 
     def _token(self, match: re.Match[str], machine: Machine) -> Token:
         kind = match.lastgroup
@@ -159,8 +191,8 @@ def _too_deep(token: Token, waiting: list[Any]) -> bool:
     )
 
 
-def _read(faults: Faults, start: str) -> _Reader:
-    text, reader = faults.source.text, _Reader(faults, start, hasty=True)
+def _read(faults: Faults, start: str, sharing: bool = False) -> _Reader:
+    text, reader = faults.source.text, _Reader(faults, start, hasty=True, sharing=sharing)
     if len(text) > limits.FILE_BYTES:
         faults.error("limit", Span(), f"the file is over the limit of {limits.FILE_BYTES // 10**6} MB")
     elif stray := _UNPRINTABLE.search(text):
@@ -175,9 +207,12 @@ def _read(faults: Faults, start: str) -> _Reader:
     return reader
 
 
-def parse(faults: Faults) -> syntax.File:
-    """The tree of `faults.source`, with a `Broken` statement wherever a syntax error is added to `faults`."""
-    reader = _read(faults, "file")
+def parse(faults: Faults, sharing: bool = False) -> syntax.File:
+    """The tree of `faults.source`, with a `Broken` statement wherever a syntax error is added to `faults`.
+
+    A tree's rules repeat a few cuts. With `sharing`, those spelt alike may be one node, with the span of the first.
+    """
+    reader = _read(faults, "file", sharing)
     return attach_comments(reader.statements, reader.comments, faults.source.text)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from itertools import zip_longest
 
 from . import syntax, tokens
@@ -15,6 +16,7 @@ _AMBIGUOUS = ("NOT", "NUMBER", "EXPECT", "IF", "ELSE")
 _CONDITIONAL, _LOGIC, _NOT, _TEST, _SUM, _PRODUCT, _FACTOR = range(7)
 
 
+@lru_cache(maxsize=4096)
 def print_name(text: str) -> str:
     bare = tokens.WORD.fullmatch(text) and tokens.keyword_form(text) not in _AMBIGUOUS
     return text if bare else tokens.quote(text, "`")
@@ -51,10 +53,12 @@ def print_rule(statement: syntax.Statement) -> str:
 
 def print_file(file: syntax.File) -> str:
     lines: list[str] = []
+    tests: dict[int, str] = {}
     with room_to_recurse():
         for statement in file.statements:
             lines += map(_comment, statement.above)
-            text = "\n".join(map(_wrap, _statement(statement).replace(_NEW_LINE, f"{_NEW_LINE}    ").split(_NEW_LINE)))
+            text = _rule(statement, tests) if isinstance(statement, syntax.Rule) else _statement(statement)
+            text = "\n".join(map(_wrap, text.replace(_NEW_LINE, f"{_NEW_LINE}    ").split(_NEW_LINE)))
             lines.append(f"{text}  {_comment(statement.beside)}" if statement.beside else text)
     return "\n".join([*lines, *map(_comment, file.below)]).strip("\n") + "\n"
 
@@ -66,13 +70,15 @@ def _comment(text: str) -> str:
 
 
 def _wrap(text: str) -> str:
+    if len(text) <= WIDTH:
+        return text.replace(_BREAK, " ")
     first, *pieces = text.split(_BREAK)
     lines = [first]
     for at, piece in enumerate(pieces):
         # A closing clause stays together. A name such as `score` would be read as a keyword at the start of a line.
         width = len(" ".join(pieces[at:]) if piece.startswith(("EXPECT ", "ONLY IF ")) else piece)
-        starts_a_statement = tokens.NEXT_STATEMENT.match(piece) and not piece.startswith(("IF ", "ELSE "))
-        if len(lines[-1]) + 1 + width <= WIDTH or starts_a_statement:
+        fits = len(lines[-1]) + 1 + width <= WIDTH
+        if fits or (tokens.NEXT_STATEMENT.match(piece) and not piece.startswith(("IF ", "ELSE "))):
             lines[-1] += " " + piece
         else:
             lines.append("    " + piece)
@@ -227,12 +233,23 @@ def _clause(keyword: str, node: syntax.Expression | None) -> str:
     return f"{_BREAK}{keyword} {_expression(node)}" if node else ""
 
 
+def _rule(node: syntax.Rule, tests: dict[int, str]) -> str:
+    """A tree's rules share the nodes of their tests, whose text `tests` keeps by identity."""
+    if node.condition is None:
+        return f"ELSE {_expression(node.outcome)}"
+    if isinstance(node.condition, syntax.Logic):
+        parts = node.condition.operands
+        texts = [tests.get(id(part)) or tests.setdefault(id(part), _expression(part, _NOT)) for part in parts]
+        condition = f"{_BREAK}{node.condition.operator} ".join(texts)
+    else:
+        condition = _expression(node.condition)
+    return f"{'ELSE ' * node.otherwise}IF {condition}{_clause('THEN', node.outcome)}"
+
+
 def _statement(node: syntax.Statement) -> str:
     match node:
-        case syntax.Rule(condition=None):
-            return f"ELSE {_expression(node.outcome)}"
-        case syntax.Rule() if node.condition:
-            return f"{'ELSE ' * node.otherwise}IF {_expression(node.condition)}{_clause('THEN', node.outcome)}"
+        case syntax.Rule():
+            return _rule(node, {})
         case syntax.Metadata():
             return f"{node.keyword} {tokens.quote(node.text)}"
         case syntax.Scale():

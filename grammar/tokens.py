@@ -46,8 +46,14 @@ TOKEN = re.compile(
     re.VERBOSE,
 )
 # Most of a large tree's text. The name is yet to be told from a keyword.
-PLAIN_CUT = re.compile(
-    r" ([A-Za-z_]\w*+) (<=|>=|<|>|=) (-?[0-9]{1,20}+(?:\.[0-9]{1,40}+)?+)(?=\s+(?:AND|THEN) )", re.ASCII
+_WORD, _NUMBER = r"[A-Za-z_]\w*+", r"-?[0-9]{1,20}+(?:\.[0-9]{1,40}+)?+"
+PLAIN_CUT = re.compile(rf" ({_WORD}) (<=|>=|<|>|=) ({_NUMBER})(?=\s+(?:AND|THEN) )", re.ASCII)
+# From just after one IF to just after the next, where the rule between has only such cuts.
+_CUT = rf" {_WORD} (?:<=|>=|<|>|=) {_NUMBER}"
+PLAIN_RULE = re.compile(
+    rf"(?P<cuts>{_CUT}(?:\s*? AND{_CUT})*+)\s+THEN (?:(?P<word>{_WORD})|(?P<number>{_NUMBER})) *+"
+    r"(?P<comment>#[^\n]*+)?\nIF(?= )",
+    re.ASCII,
 )
 ROW = re.compile(r'(?:"(?:[^"\n]|"")*+"|`[^`\n]*+`|[^"`#:\n])*+:')  # A line of a table has a colon.
 NEXT_STATEMENT = re.compile(rf"^[^\S\n]*+(?a:(?i:{'|'.join(sorted(STATEMENTS))}))(?!\w)", re.MULTILINE)

@@ -53,10 +53,12 @@ class Typer:
         self._made: dict[tuple[object, ...], Any] = {}
         self._spelt_out = 0
         self._cuts_on_inputs: dict[tuple[object, ...], Comparison] = {}
+        # The same by identity, for the nodes that a tree's rules share. Keeping a node keeps its id its own.
+        self._seen: dict[int, tuple[Comparison, syntax.Node]] = {}
 
     def _once(self, kind: type[Built], *fields: Any) -> Built:
         """What is written twice is one node, so that it is computed once and proofs see that it is the same."""
-        key = (kind, *(field for field in fields if not isinstance(field, syntax.Span)))
+        key = (kind, *[field for field in fields if type(field) is not syntax.Span])
         if key not in self._made:
             self._made[key] = kind(*fields)
         return self._made[key]
@@ -77,6 +79,7 @@ class Typer:
                 known = self._cuts_on_inputs.get((name, operator, value)) or self.resolve(node)
                 if isinstance(known, Comparison) and isinstance(known.left, Input):
                     self._cuts_on_inputs[name, operator, value] = known
+                    self._seen[id(node)] = known, node
                 return known
         return self.expect(self.resolve(node), node, wanted)
 
@@ -96,7 +99,8 @@ class Typer:
         return self._fault("type", node, f"{text} is a {found}, but a {wanted} belongs here", hint)
 
     def _each(self, nodes: Sequence[syntax.Expression], wanted: str) -> tuple[Expression, ...] | None:
-        found = [self.typed(node, wanted) for node in nodes]
+        seen = self._seen if wanted == "condition" else {}
+        found = [seen[id(node)][0] if id(node) in seen else self.typed(node, wanted) for node in nodes]
         return None if None in found else tuple(filter(None, found))
 
     def inputs(self, nodes: Sequence[syntax.Expression]) -> list[Input] | None:

@@ -323,7 +323,8 @@ def parts(*expressions: Expression) -> list[Expression]:
         if opened:
             found[expression] = None
         elif expression not in found:
-            waiting += [(expression, True), *((operand, False) for operand in reversed(operands(expression)))]
+            waiting.append((expression, True))
+            waiting += [(operand, False) for operand in reversed(operands(expression)) if operand not in found]
     return list(found)
 
 

@@ -37,10 +37,12 @@ from ..ir.program import (
 )
 
 _DEEPEST = 200
+_LARGEST = 10**308
 
-Edge = tuple[float | Fraction, bool]  # Just before a number or, with True, just after it.
-_BOTTOM: Edge = (-math.inf, False)
-_TOP: Edge = (math.inf, False)
+# Just before a number or, with True, just after it. The nearest double comes first, as it is far quicker to compare.
+Edge = tuple[float, float | Fraction, bool]
+_BOTTOM: Edge = (-math.inf, -math.inf, False)
+_TOP: Edge = (math.inf, math.inf, False)
 
 
 class Remainder(NamedTuple):
@@ -151,21 +153,21 @@ class Forester:
         if cut is None or cut.operator == ("=" if negated else "<>"):
             return condition, None, _BOTTOM, _TOP
         relation = OPPOSITE[cut.operator] if negated else cut.operator
-        before, after = (cut.value, False), (cut.value, True)
+        before, after = _edge(cut.value, False), _edge(cut.value, True)
         if self.whole(cut.subject):
-            before, after = (math.ceil(cut.value), False), (math.floor(cut.value) + 1, False)
+            before, after = _edge(math.ceil(cut.value), False), _edge(math.floor(cut.value) + 1, False)
         low = {">=": before, "=": before, ">": after}.get(relation, _BOTTOM)
         high = {"<": before, "=": after, "<=": after}.get(relation, _TOP)
         return condition, cut.subject, low, high
 
     def _grow(self, boxes: list[_Box], path: dict[Expression, tuple[Edge, Edge]], room: int) -> Tree:
-        for subject in boxes[0].bounds if len(boxes) > 1 and room else ():
-            parted = _part(boxes, subject)
-            if parted:
+        for subject, bounds in boxes[0].bounds.items() if len(boxes) > 1 and room else ():
+            # Any cut would go through a rule that spans all that the forks above have left.
+            if bounds != path.get(subject) and (parted := _part(boxes, subject)):
                 cut, below, above = parted
                 low, high = path.get(subject, (_BOTTOM, _TOP))
                 if (subject, cut) not in self._tests:
-                    self._tests[subject, cut] = Comparison(subject, "<=" if cut[1] else "<", Constant(Fraction(cut[0])))
+                    self._tests[subject, cut] = Comparison(subject, "<=" if cut[2] else "<", Constant(Fraction(cut[1])))
                 yes = self._grow(below, path | {subject: (low, min(cut, high))}, room - 1)
                 no = self._grow(above, path | {subject: (max(cut, low), high)}, room - 1)
                 return Fork(self._tests[subject, cut], yes, no)
@@ -182,17 +184,23 @@ def forester(program: Program) -> Forester:
     return _FORESTERS.setdefault(program, Forester())
 
 
+def _edge(value: int | Fraction, after: bool) -> Edge:
+    return float(min(max(value, -_LARGEST), _LARGEST)), value, after
+
+
 def _part(boxes: list[_Box], subject: Expression) -> tuple[Edge, list[_Box], list[_Box]] | None:
     """The cut on a subject that parts the rules most evenly, if any parts them."""
-    if not all(subject in box.bounds for box in boxes):
+    try:
+        ordered = sorted(boxes, key=lambda box: box.bounds[subject][0])
+    except KeyError:  # Some rule does not bound it.
         return None
-    ordered = sorted(boxes, key=lambda box: box.bounds[subject][0])
-    best, reach, middle = None, _BOTTOM, len(ordered) / 2
+    best, reach, middle = None, _BOTTOM, len(boxes) / 2
     for position, box in enumerate(ordered):
         low, high = box.bounds[subject]
         if position and reach <= low != _BOTTOM and (best is None or abs(position - middle) < abs(best[0] - middle)):
             best = position, low
-        reach = max(reach, high)
+        if high > reach:
+            reach = high
     return best and (best[1], ordered[: best[0]], ordered[best[0] :])
 
 

@@ -8,6 +8,7 @@ from functools import cache, reduce
 from itertools import product
 from typing import Literal
 
+from ..analysis.intervals import conjuncts
 from ..ir.functions import FUNCTIONS
 from ..ir.program import (
     Ask,
@@ -123,9 +124,9 @@ class Values:
 
     def define(self, definition: Definition) -> None:
         if isinstance(definition, Decision):
-            for rule in definition.rules:
-                if rule.condition is not None:
-                    self.truth(rule.condition)
+            # A tree's rules are lowered as its forks, so only their parts are needed.
+            for part in dict.fromkeys(part for rule in definition.rules for part in conjuncts(rule.condition)):
+                self.truth(part)
         elif is_condition(definition):
             truth = self.truth(definition)
             if isinstance(definition, Formula) and definition.keyword == "LET":

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -107,6 +108,9 @@ class TreeNode:
         most, rows = max(listed), sum(listed)
         return cls(listed.index(most), rows, rows - most, counts)
 
+    def copy(self) -> TreeNode:
+        return TreeNode(self.value, self.rows, self.error, self.counts, self.feature, self.branches)
+
     def walk(self) -> Iterator[TreeNode]:
         """Parents come before their children."""
         pending = [self]
@@ -145,13 +149,14 @@ class TreeNode:
 
 def simplify(root: TreeNode, inputs: Sequence[Input]) -> TreeNode:
     """A tree with the same outcomes, without branches that no answer takes or splits that change nothing."""
-    top = replace(root)
+    top = root.copy()
+    within = cache(lambda feature, region, part: region.meet(part).fitted(inputs[feature].domain))
     visited, pending = [], [(top, dict[int, Region]())]
     while pending:
         node, path = pending.pop()
-        visited.append(node)
         if node.branches:
-            node.branches = _flattened(node, path.get(node.feature, ANYTHING), inputs[node.feature].domain)
+            visited.append(node)
+            node.branches = _flattened(node, path.get(node.feature, ANYTHING), within)
             pending += [(child, {**path, node.feature: region}) for region, child in node.branches]
     for node in reversed(visited):
         node.branches = _merged(node.branches)
@@ -162,7 +167,9 @@ def simplify(root: TreeNode, inputs: Sequence[Input]) -> TreeNode:
     return top
 
 
-def _flattened(node: TreeNode, so_far: Region, domain: Domain) -> list[tuple[Region, TreeNode]]:
+def _flattened(
+    node: TreeNode, so_far: Region, within: Callable[[int, Region, Region], Region]
+) -> list[tuple[Region, TreeNode]]:
     """Splits in a row on one input as a single split, lowest first, so that more leaves are siblings."""
     branches, pending = [], [(so_far, node)]
     while pending:
@@ -170,9 +177,9 @@ def _flattened(node: TreeNode, so_far: Region, domain: Domain) -> list[tuple[Reg
         if region.no_values and not region.missing:
             continue
         if child.branches and child.feature == node.feature:
-            pending += [(region.meet(part).fitted(domain), below) for part, below in reversed(child.branches)]
+            pending += [(within(node.feature, region, part), below) for part, below in reversed(child.branches)]
         else:
-            branches.append((region, replace(child)))
+            branches.append((region, child.copy()))
     return sorted(branches, key=lambda branch: (branch[0].no_values, branch[0].low))
 
 

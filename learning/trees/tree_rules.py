@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 
@@ -78,10 +79,12 @@ def draft_tree(
     never = [outcome_text(name) for position, name in enumerate(classes or ()) if position not in given]
     warnings = [f"No rule gives {some(never)}, though some training rows belong there."] if never else []
     decide.above += tuple(line for warning in warnings for line in comment(warning))
-    rules = [
-        syntax.Rule(condition(path, inputs, names), outcomes[leaf.value], not path, beside=_figures(leaf, classes))
-        for path, leaf in paths
-    ]
+    tests_of = cache(lambda feature, region: _region_tests(region, inputs[feature], names))
+    rules = []
+    for path, leaf in paths:
+        tests = [test for feature, region in path.items() for test in tests_of(feature, region)]
+        holds = syntax.all_of(*tests) if tests else None
+        rules.append(syntax.Rule(holds, outcomes[leaf.value], not path, beside=_figures(leaf, classes)))
     used = {feature for path, _ in paths for feature in path}
     return Draft([decide, *rules], [inputs[feature].declared.name for feature in sorted(used)], warnings)
 

@@ -8,6 +8,9 @@ import sys
 import pytest
 
 from rulescore import RuleError, parse
+from rulescore.grammar.diagnostics import Faults
+from rulescore.grammar.parser import parse as parse_tree
+from rulescore.grammar.source import Source
 from support.node import run_javascript
 
 
@@ -149,3 +152,30 @@ def test_a_large_tree_gives_every_outcome_that_its_leaves_make_certain(outcomes,
             rules.score(row)["outcome"] == reply["score"]["outcome"] == (min(possible) if len(possible) == 1 else None)
         )
         assert (rules.next_item(row), rules.explain(row)) == (reply["next"], reply["explain"])
+
+
+SHARED_CUTS = """ITEM a, ANDY, b: 0..3
+DECIDE d
+IF a < 1 AND ANDY < 1 THEN 1  # first
+IF a < 1 AND ANDY >= 1
+    AND b = 2 THEN -2.5
+IF a < 1 AND ANDY >= 1 AND b <> 2 THEN 3
+IF a = 1 THEN 4 # next
+IF a > 1
+    THEN 5
+IF a > 1 THEN 5
+"""
+
+
+def test_rules_that_share_their_cuts_parse_as_they_do_one_by_one():
+    shared, plain = (parse_tree(Faults(Source(SHARED_CUTS)), sharing) for sharing in (True, False))
+    assert shared == plain
+    assert [(one.span, one.beside) for one in shared.statements] == [(one.span, one.beside) for one in plain.statements]
+    assert shared.statements[2].condition.operands[0] is shared.statements[3].condition.operands[0]
+
+
+def test_a_fault_in_a_shared_cut_is_shown_wherever_it_is_written():
+    text = "ITEM a, b: 0..3\nDECIDE d\nIF a = 7 AND b < 1 THEN x\nIF a = 7 AND b >= 1 THEN y\nIF a < 7 THEN z\n"
+    with pytest.raises(RuleError) as raised:
+        parse(text)
+    assert [fault.line for fault in raised.value.diagnostics] == [3, 4]
