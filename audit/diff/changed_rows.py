@@ -1,11 +1,11 @@
 """The real respondents whose results differ between two files."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
 
-from ...compiler.ir.program import Program
 from ...documents.answer_words import value_words
 from ...documents.document import plain
 from ...evaluation.statistics.metrics import Proportion, share
@@ -39,8 +39,8 @@ class Flow:
 class ChangedRows:
     """`moved` says of each row of `table` whether any of its results changes.
 
-    `in_interview` of those keep their results when every recorded answer is scored, and change only because the files
-    ask different questions.
+    `in_interview` of those have a result that stays the same when every recorded answer is scored, and changes only
+    because the files ask different questions.
     """
 
     flows: list[Flow]
@@ -49,8 +49,8 @@ class ChangedRows:
     moved: np.ndarray
     scored: tuple[dict[str, Column], dict[str, Column]]
     design: Design
-    in_interview: int = 0
-    notes: list[str] = field(default_factory=list)
+    in_interview: int
+    notes: list[str]
 
     def summary(self) -> str:
         taken = f", where {self.table.where}" if self.table.where else ""
@@ -97,56 +97,52 @@ def classes_of(column: Column, is_alert: bool) -> tuple[np.ndarray, list[str]]:
 def find_changed_rows(
     old: Rules, new: Rules, data: object, weight: str | None, cluster: str | None, **options: Unpack[DataOptions]
 ) -> ChangedRows:
-    """Rows are scored from all their answers and, if that changes nothing, from those that each interview asks for."""
+    """Each result is from all of a row's answers and, if that leaves it the same, from those that are asked for."""
     table = read_table(data, inputs_of=[old.program, new.program], **options)
     refuse_unused_options(table, programs=[old.program, new.program])
     table, design, left_out = sampled_rows(table, weight, cluster)
-    notes = [note.message for note in left_out]
     recorded = [(rules, Study.read(table, rules.program).recorded) for rules in (old, new)]
-    scored = [score_answers(rules.program, answers) for rules, answers in recorded]
-    changed = _compare(old.program, new.program, table, design, *scored)
     asked = [(rules, as_interviewed(rules, answers)) for rules, answers in recorded]
-    if asked == recorded:
-        return replace(changed, notes=notes)
-    played = [score_answers(rules.program, answers) for rules, answers in asked]
-    mixed = [
-        {
-            name: replace(one, values=np.where(changed.moved, one.values, later[name].values))
-            for name, one in first.items()
-        }
-        for first, later in zip(scored, played, strict=True)
-    ]
-    either = _compare(old.program, new.program, table, design, *mixed)
-    return replace(either, in_interview=int(either.moved.sum() - changed.moved.sum()), notes=notes)
+    before, after = scored = [score_answers(rules.program, answers) for rules, answers in recorded]
+    played = [] if asked == recorded else [score_answers(rules.program, answers) for rules, answers in asked]
+    flows, shifts, (moved, by_asking) = list[Flow](), {}, np.zeros((2, len(table)), dtype=bool)
+    for name in before:
+        alerts = [any(alert.name == name for alert in rules.program.alerts) for rules in (old, new)]
+        if played:
+            as_recorded, as_asked = (_moves(was[name], now.get(name), *alerts)[0] for was, now in (scored, played))
+            rows = _in_any(as_asked.values()) & ~_in_any(as_recorded.values())
+            by_asking |= rows
+            for side, later in zip(scored, played, strict=True):
+                if name in side:
+                    side[name] = replace(side[name], values=np.where(rows, later[name].values, side[name].values))
+        moves, shifts[name] = _moves(before[name], after.get(name), *alerts)
+        moved |= _in_any(moves.values())
+        flows += [
+            Flow(name, was, now, int(rows.sum()), alerts[0] and was == "yes", _population_share(rows, design))
+            for (was, now), rows in moves.items()
+        ]
+    flows.sort(key=lambda flow: not flow.loses_alert)
+    shifts, notes = {name: shift for name, shift in shifts.items() if shift}, [note.message for note in left_out]
+    return ChangedRows(flows, shifts, table, moved, (before, after), design, int(by_asking.sum()), notes)
 
 
-def _compare(
-    old: Program, new: Program, table: Table, design: Design, before: dict[str, Column], after: dict[str, Column]
-) -> ChangedRows:
-    old_alerts, new_alerts = ({alert.name for alert in program.alerts} for program in (old, new))
-    flows, shifts, moved = [], {}, np.zeros(len(table), dtype=bool)
-    for name, column in before.items():
-        was_alert, is_alert = name in old_alerts, name in new_alerts
-        if name not in after:
-            lost = (column.values == 1) & was_alert
-            flows.append(Flow(name, "yes", REMOVED.words, int(lost.sum()), True, _population_share(lost, design)))
-            moved |= lost
-            continue
-        sources, was = classes_of(column, was_alert)
-        targets, now = classes_of(after[name], is_alert)
-        if not (column.labels or after[name].labels or was_alert or is_alert):
-            shift = np.nan_to_num(after[name].values - column.values)
-            shift[abs(shift) <= TOLERANCE * np.maximum(1, np.nan_to_num(abs(column.values)))] = 0
-            targets[shift > 0], targets[shift < 0] = len(now), len(now) + 1
-            now += [HIGHER.words, LOWER.words]
-            if shift.any():
-                shifts[name] = float(abs(shift).max())
-        pairs = sources * len(now) + targets
-        for pair, count in zip(*np.unique(pairs, return_counts=True), strict=True):
-            source, target = was[pair // len(now)], now[pair % len(now)]
-            if source != target:
-                rows, loses_alert = pairs == pair, was_alert and source == "yes"
-                flows.append(Flow(name, source, target, int(count), loses_alert, _population_share(rows, design)))
-                moved |= rows
-    flows = sorted((flow for flow in flows if flow.count), key=lambda flow: not flow.loses_alert)
-    return ChangedRows(flows, shifts, table, moved, (before, after), design)
+def _in_any(masks: Iterable[np.ndarray]) -> Any:
+    return np.any(list(masks), axis=0)
+
+
+def _moves(
+    before: Column, after: Column | None, was_alert: bool, is_alert: bool
+) -> tuple[dict[tuple[str, str], np.ndarray], float]:
+    """The rows that go from each value of one result to another, and the most that a number shifts."""
+    if after is None:
+        lost = (before.values == 1) & was_alert
+        return {("yes", REMOVED.words): lost} if lost.any() else {}, 0
+    (sources, was), (targets, now), largest = classes_of(before, was_alert), classes_of(after, is_alert), 0.0
+    if not (before.labels or after.labels or was_alert or is_alert):
+        shift = np.nan_to_num(after.values - before.values)
+        shift[abs(shift) <= TOLERANCE * np.maximum(1, np.nan_to_num(abs(before.values)))] = 0
+        targets[shift > 0], targets[shift < 0] = len(now), len(now) + 1
+        now, largest = [*now, HIGHER.words, LOWER.words], float(abs(shift).max())
+    pairs = sources * len(now) + targets
+    found = {(was[pair // len(now)], now[pair % len(now)]): pair for pair in np.unique(pairs)}
+    return {(source, target): pairs == pair for (source, target), pair in found.items() if source != target}, largest

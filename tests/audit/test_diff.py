@@ -118,6 +118,15 @@ def test_an_alert_that_is_no_longer_asked_is_lost(old, new, totals, count, budge
     assert first.count == (count if budget else None)
 
 
+def test_in_data_a_change_in_one_result_hides_no_alert_that_the_interview_loses():
+    new = SKIPPING.format("ASK Q1, Q2 ASK Q9 WHEN Q1 + Q2 >= 3").replace("total = ", "total = 1 + ")
+    rows = {"Q1": [0, 0, 3, 1], "Q2": [0, 1, 3, 0], "Q9": [2, 1, 1, 0]}
+    changed = diff(parse(SKIPPING.format("")), parse(new), rows).changed_rows
+    counts = {(flow.result, flow.old, flow.new): flow.count for flow in changed.flows}
+    assert counts["self_harm", "yes", "not known"] == 2 and changed.flows[0].loses_alert
+    assert (counts["total", "a number", "a higher number"], changed.in_interview) == (4, 3)
+
+
 def test_an_item_that_becomes_a_field_is_no_longer_asked():
     old = parse(SKIPPING.format(""))
     new = parse(SKIPPING.format("FIELD Q9: 0..3").replace("Q2, Q9", "Q2"))
