@@ -116,3 +116,11 @@ def test_options_of_any_type_are_recorded_so_that_the_code_matches(tmp_path, tar
     (tmp_path / "made").write_text(code, encoding="utf-8")
     verdict = verify(rules, tmp_path / "made")
     assert verdict.matches and options().keys() <= verdict.options.keys()
+
+
+@pytest.mark.parametrize("target", ["python", "fhir", "redcap"])
+def test_a_header_may_be_as_long_as_its_options(run, target):
+    Path("site.toml").write_text(f"missing = {json.dumps([f'{code}' + 'x' * 990 for code in range(1_100)])}")
+    assert run("compile", "phq2", "--target", target, "--site", "site.toml", "-o", "made").exit_code == 0
+    found = verify("phq2", "made")
+    assert found.verdict == "matches" and len(json.dumps(found.options)) > 1_000_000
