@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from ..statistics.differences import Difference, class_shares, subgroup_differen
 from ..statistics.metrics import ClassFigures, NumberFigures, Rates, class_figures, mean, number_figures
 from ..statistics.paired import mcnemar, wilcoxon
 from ..statistics.probability import DecisionCurve, ProbabilityFigures, decision_curve, probability_figures
-from ..statistics.roc import Roc, compare_areas, linear_area, roc
+from ..statistics.roc import Roc, compare_areas, falls_with, linear_area, roc
 from ..statistics.significance import Significance, two_proportions
 from ..statistics.survey import Interval
 from .chances import Chance
@@ -45,6 +45,12 @@ class Run:
     errors: np.ndarray | None = None
     chances: dict[str, Chance] = field(default_factory=dict)
     ordered: bool = False
+
+    @cached_property
+    def falling(self) -> set[str]:
+        """The conditions that lower scores point to. All the rows decide that, so that every group is cut alike."""
+        scores, conditions = self.scores, self.conditions.items()
+        return {name for name, has in conditions if scores is not None and falls_with(scores, has, self.design)}
 
     @property
     def right(self) -> np.ndarray | None:
@@ -231,7 +237,8 @@ def assess(run: Run, group: np.ndarray) -> Assessment:
         if run.numbers is not None:
             found.number_figures = number_figures(run.numbers[judged], run.scores[judged], design)
             found.pairs = run.numbers[compared], run.scores[compared]
-        found.roc = {name: roc(run.scores[judged], cases[judged], design) for name, cases in run.conditions.items()}
+        for name, cases in run.conditions.items():
+            found.roc[name] = roc(run.scores[judged], cases[judged], design, name in run.falling)
         found.auc = next(iter(found.roc.values())).auc if len(found.roc) == 1 else None
     if run.errors is not None and found.n:
         found.mean_se = mean(run.errors[compared], run.design.take(compared)).value

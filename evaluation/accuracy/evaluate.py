@@ -29,6 +29,7 @@ from ...study.study import Study
 from ...study.truth import candidate_results, in_order, labels_of
 from ...words import some
 from ..bayes import Prevalences, bayes_from_rates, parse_prevalences
+from ..statistics.metrics import rates_of
 from .assessment import Assessment, DataSet, Run, Standing, assess, compare, differences
 from .pairing import choose_pairing
 from .report import Evaluation
@@ -160,17 +161,20 @@ class Trial:
         if groups:
             data_set.by = groups.column
             for title, group in groups.with_blank().items():
-                data_set.groups[title] = standing(group, [self.assess(run, group) for run in runs])
+                own = [self.assess(run, group, overall) for run, overall in zip(runs, evaluations, strict=True)]
+                data_set.groups[title] = standing(group, own)
             for run, found in zip([*runs, *baselines], whole.entries, strict=True):
                 found.differences = differences(run, found, groups.members)
         return data_set
 
-    def assess(self, run: Run, group: np.ndarray) -> Assessment:
+    def assess(self, run: Run, group: np.ndarray, overall: Assessment | None = None) -> Assessment:
+        """At other prevalences, a group's score is cut where everyone's is."""
         found = assess(run, group)
         if self.prevalence is not None:
             rates = found.condition
-            if found.positive and (curve := found.roc.get(found.positive)):
-                rates = next((cut for cut in curve.cutoffs if cut.cutoff == curve.best_cutoff), None)
+            if found.positive and run.scores is not None and (curve := (overall or found).roc.get(found.positive)):
+                has, compared = run.conditions[found.positive], group[run.rows] & run.answered
+                rates = rates_of(has, curve.calls(run.scores), compared, run.design) if curve.cutoffs else None
             elif rates is None:
                 classes = f" ({some(run.truth.classes)})" if run.truth and run.truth.classes else ""
                 raise InputError(f"--prevalence needs a condition: name it with --positive{classes}")

@@ -169,6 +169,7 @@ def details(found: Assessment, is_file: bool) -> list[Block]:
     if found.bayes:
         curve = found.roc.get(found.positive or "")
         cut = f", at the cut-off {number_text(round(curve.best_cutoff or 0, 6))}" if curve else ""
+        cut += " or below" if curve and curve.at_or_below else ""
         blocks += [Heading(f"The chance of {found.positive} at other prevalences{cut}", 3), *found.bayes.blocks()]
     if not is_file:
         return blocks

@@ -85,7 +85,8 @@ def cutoff_table(curve: Roc, condition: str) -> Table:
         for place, cut in enumerate(curve.cutoffs)
         if place % step == 0 or cut.cutoff == curve.best_cutoff
     ]
-    caption = f"Cut-offs for {condition}: a result at or above one is positive (* has the largest Youden index)"
+    side = "below" if curve.at_or_below else "above"
+    caption = f"Cut-offs for {condition}: a result at or {side} one is positive (* has the largest Youden index)"
     return Table(["Cut-off", "Sensitivity", "Specificity", "PPV", "NPV", "Youden"], rows, caption)
 
 

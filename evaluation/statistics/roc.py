@@ -1,4 +1,4 @@
-"""How well a score separates those with a condition from those without. Higher scores point to the condition."""
+"""How well a score separates those with a condition from those without. The area is that of higher scores."""
 
 import math
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ MOST_CUTOFFS = 200
 
 @dataclass(frozen=True)
 class Cutoff(Rates):
-    """The rates of calling a score of `cutoff` or more positive."""
+    """The rates of calling a score of `cutoff`, and any beyond it, positive."""
 
     cutoff: float
     youden: float
@@ -24,7 +24,10 @@ class Cutoff(Rates):
 
 @dataclass(frozen=True)
 class Roc:
-    """`best_cutoff` has the largest Youden index. Past MOST_CUTOFFS scores, `cutoffs` is an even sample with it."""
+    """`best_cutoff` has the largest Youden index. Past MOST_CUTOFFS scores, `cutoffs` is an even sample with it.
+
+    A score at or above a cut-off is positive, or with `at_or_below` one at or below it.
+    """
 
     n: int
     positives: int
@@ -32,12 +35,18 @@ class Roc:
     auc_interval: Interval
     best_cutoff: float | None
     cutoffs: list[Cutoff]
+    at_or_below: bool = False
 
     def curve(self) -> tuple[list[float], list[float]]:
-        """False and true positive rates, from the strictest cut-off to the laxest."""
+        """False and true positive rates of calling higher scores positive, from the strictest cut-off to the laxest."""
         cuts = self.cutoffs[::-1]
-        false_positives = [1 - (cut.specificity.value or 0) for cut in cuts]
-        return [0.0, *false_positives], [0.0, *(cut.sensitivity.value or 0 for cut in cuts)]
+        points = np.array([(0, 0), *((1 - (cut.specificity.value or 0), cut.sensitivity.value or 0) for cut in cuts)])
+        false_positives, true_positives = (1 - points[::-1] if self.at_or_below else points).T.tolist()
+        return false_positives, true_positives
+
+    def calls(self, scores: np.ndarray) -> np.ndarray:
+        """Which scores are positive at the best cut-off."""
+        return scores <= self.best_cutoff if self.at_or_below else scores >= self.best_cutoff
 
 
 def tally(
@@ -98,14 +107,20 @@ def compare_areas(first: np.ndarray, second: np.ndarray, positive: np.ndarray, d
     return normal_test(gap.value / error) if error > 1e-12 else Significance()
 
 
-def roc(scores: ArrayLike, positive: ArrayLike, design: Design = PLAIN) -> Roc:
+def falls_with(scores: np.ndarray, positive: np.ndarray, design: Design) -> bool:
+    """Whether lower scores point to the condition, as on a scale of well-being."""
+    area = linear_area(scores, positive, ~np.isnan(scores), design)
+    return area is not None and area.value < 0.5 - 1e-12
+
+
+def roc(scores: ArrayLike, positive: ArrayLike, design: Design = PLAIN, at_or_below: bool = False) -> Roc:
     """NaN scores are left out."""
     scores, positive = np.asarray(scores, dtype=float), np.asarray(positive, dtype=bool)
-    scored = ~np.isnan(scores)
+    scored, sign = ~np.isnan(scores), -1 if at_or_below else 1
     scores, positive, design = scores[scored], positive[scored], design.take(scored)
     if positive.all() or not positive.any():
         return Roc(len(scores), int(positive.sum()), None, None, None, [])
-    values, _, cases, controls = tally(scores, positive, design.scaled)
+    values, _, cases, controls = tally(sign * scores, positive, design.scaled)
     tp, fp = np.cumsum(cases[::-1])[::-1], np.cumsum(controls[::-1])[::-1]
     m, n, everyone = tp[0], fp[0], np.ones(len(scores), dtype=bool)
     best = int(np.argmax(tp * n - fp * m))
@@ -113,12 +128,12 @@ def roc(scores: ArrayLike, positive: ArrayLike, design: Design = PLAIN) -> Roc:
     def rates(at: int) -> Rates:
         if design.plain:
             return one_against_rest(tp[at], fp[at], m - tp[at], n - fp[at])
-        return rates_of(positive, scores >= values[at], everyone, design)
+        return rates_of(positive, sign * scores >= values[at], everyone, design)
 
     kept = np.linspace(0, len(values) - 1, min(len(values), MOST_CUTOFFS)).round().astype(int)
     cutoffs = [
-        Cutoff(**vars(rates(at)), cutoff=float(values[at]), youden=float(tp[at] / m - fp[at] / n))
+        Cutoff(**vars(rates(at)), cutoff=float(sign * values[at]), youden=float(tp[at] / m - fp[at] / n))
         for at in sorted({*kept.tolist(), best})
     ]
     area = area_with_interval(scores, positive, design)
-    return Roc(len(scores), int(positive.sum()), *area, float(values[best]), cutoffs)
+    return Roc(len(scores), int(positive.sum()), *area, float(sign * values[best]), cutoffs, at_or_below)

@@ -106,6 +106,22 @@ def test_a_score_against_a_diagnosis_gives_the_roc(frame):
     assert bands["c"].auc == pytest.approx(metrics.roc_auc_score(frame.q1 + frame.q2 + frame.q3 >= 6, frame.q1))
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_score_is_cut_on_the_side_of_the_condition_and_alike_in_every_group(frame, sign):
+    frame = frame.assign(q3=np.where(frame.sex == "f", 3, 0))  # So each sex has another best cut-off.
+    rules, total = parse(f"{ITEMS} SCORE s = {sign} * SUM(q1..q3)"), frame.q1 + frame.q2 + frame.q3
+    found = evaluate(rules, frame, label="dx", by="sex", prevalence=0.1)
+    false, true, cuts = metrics.roc_curve(frame.dx == "ill", total, drop_intermediate=False)
+    best, curve = cuts[np.argmax(true - false)], found.roc["ill"]
+    assert (curve.best_cutoff, curve.at_or_below) == (sign * best, sign < 0)
+    assert found.auc == pytest.approx(metrics.roc_auc_score(frame.dx == "ill", sign * total))
+    assert metrics.auc(*curve.curve()) == pytest.approx(found.auc)
+    assert f"at or {'below' if sign < 0 else 'above'} one is positive" in found.to_html()
+    for sex, group in found.data_sets[0].groups.items():
+        cases = total[(frame.sex == sex) & (frame.dx == "ill")]
+        assert group.evaluations[0].bayes.sensitivity == pytest.approx((cases >= best).mean())
+
+
 def test_numbers_against_a_number(frame):
     files = [parse(ITEMS + "SCORE s = q1 / 2"), parse(ITEMS + "IF q1 < 2 THEN -0.5 ELSE 0.75")]
     errors = [frame.q1 / 2 - frame.level, np.where(frame.q1 < 2, -0.5, 0.75) - frame.level]
