@@ -19,7 +19,7 @@ from ..study.design import Design, sampled_rows
 from ..study.groups import read_groups
 from ..study.items import read_scale
 from ..study.provenance import data_line
-from ..words import mean_sd, p_value, percent, percent_with_interval, some, with_interval, with_share
+from ..words import mean_sd, number_text, p_value, percent, percent_with_interval, some, with_interval, with_share
 from .accuracy.pairing import WITHOUT_CONDITION
 from .item_figures import MOST_SCALE_POINTS, GroupDifference, ScaleSummary, designed_differences, differences, summarise
 from .statistics.significance import Significance
@@ -29,6 +29,7 @@ RELIABILITY_COLUMNS = ["Complete", "Total, mean (SD)", "Alpha"]
 
 @dataclass(kw_only=True)
 class Description(ScaleSummary, Report):
+    endorsement: str
     reversed: list[str]
     invalid: int
     notes: list[Note]
@@ -55,6 +56,7 @@ class Description(ScaleSummary, Report):
             for name, item in self.items.items()
         ]
         blocks.append(Table(["Item", "n", "Missing", "Endorsed", "Mean (SD)", "r with rest", "Alpha without"], rows))
+        blocks.append(Text(f"An item is endorsed by {self.endorsement}."))
         if not self.design.plain:
             rows = [
                 [name, percent_with_interval(item.endorsed_share, item.endorsed_interval)]
@@ -140,6 +142,7 @@ def describe(
     whole = summarise(answers, np.ones(len(table), dtype=bool), endorsed, design)
     found = Description(
         **vars(whole),
+        endorsement=endorsement_words(answers.lowest, endorsed_from),
         reversed=turned,
         invalid=answers.invalid,
         notes=[*notes, *answers.notes],
@@ -158,6 +161,12 @@ def describe(
                 pair = {name: groups.members[name] for name in (other, first)}
                 found.differences += designed_differences(answers, endorsed, pair, design)
     return found
+
+
+def endorsement_words(lowest: np.ndarray, endorsed_from: float | None) -> str:
+    if endorsed_from is not None:
+        return f"an answer of {number_text(endorsed_from)} or more"
+    return f"an answer above {number_text(lowest[0]) if np.ptp(lowest) == 0 else 'its lowest'}"
 
 
 def summary_text(summary: ScaleSummary) -> str:

@@ -16,10 +16,10 @@ from ...grammar.source import fold
 from ...responses.formats.reading import read_table
 from ...responses.notes import Note
 from ...responses.options import DataOptions, check_options
-from ...rules import RulesLike, as_rules
+from ...rules import Rules, RulesLike, as_rules
 from ...study.design import Design, sampled_rows
 from ...study.groups import read_groups
-from ...study.items import read_scale
+from ...study.items import ScaleAnswers, read_scale
 from ...study.provenance import data_line
 from ...words import p_value, some, with_interval
 from .factor_model import LEVELS, FactorSolution, GroupMoments, fit_model, modification_indices
@@ -109,8 +109,8 @@ def invariance(
     table, design, notes = sampled_rows(table, weight, cluster)
     answers = read_scale(table, items, scale, instrument, result, group, design)
     turned = {name for total in answers.sums.values() for name in total.reversed}
-    names = answers.names
-    values = answers.values * [-1 if name in turned else 1 for name in names]
+    names = one_scale(answers, instrument) if instrument else answers.names
+    values = answers.values[:, [name in names for name in answers.names]] * [-1 if x in turned else 1 for x in names]
     if not 3 <= len(names) <= MOST_ITEMS:
         raise InputError(f"a one-factor model takes 3 to {MOST_ITEMS} items, not {len(names)}")
     pairs = residual_pairs([correlate] if isinstance(correlate, str) else correlate, names)
@@ -159,6 +159,21 @@ def invariance(
                 judge_fit(models[level])
             found.warnings += improper(solution, level, names)
     return found
+
+
+def one_scale(answers: ScaleAnswers, instrument: Rules) -> list[str]:
+    """The items of the sum that takes in all the others. A file's subscales are not meant to be one factor."""
+    scales = {name: set(total.items).intersection(answers.names) for name, total in answers.sums.items()}
+    summed = set[str]().union(*scales.values())
+    if summed in scales.values():
+        return [name for name in answers.names if name in summed] if len(summed) >= 3 else answers.names
+    uses = {one.name: {used.name for used in one.mentions if used.is_item} for one in instrument.program.results}
+    choices = [name for name, items in uses.items() if items in scales.values() and len(items) >= 3]
+    choose = f"choose one, as in --result {choices[0]}, or " if choices else ""
+    raise InputError(
+        f"the instrument has several scales ({some(scales)}) and no total: {choose}name the items of one factor with "
+        "--items in place of --instrument"
+    )
 
 
 def residual_pairs(given: Sequence[str | Sequence[str]], names: Sequence[str]) -> list[tuple[int, int]]:

@@ -95,3 +95,10 @@ def test_groups(choice, sizes):
 def test_bad_groups_are_refused(choice, message):
     with pytest.raises(InputError, match=message):
         read_groups(read_table({"id": [f"p{n}" for n in range(60)], "n": list(range(60))}), choice)
+
+
+def test_the_report_says_which_answers_endorse():
+    rows = {"a": [1, 2, 3], "b": [2, 3, 3]}
+    assert "endorsed by an answer above 1." in describe(rows, "a,b").to_html()
+    assert describe(rows, "a,b", scale="0..3").endorsement == "an answer above 0"
+    assert describe(rows, "a,b", endorsed_from=3).endorsement == "an answer of 3 or more"

@@ -101,6 +101,15 @@ def test_alpha_follows_the_files_keys(frame):
     assert min(invariance(frame, instrument=parse(KEYED)).loadings.values()) > 0.5
 
 
+def test_a_factor_is_fitted_to_one_scale(frame):
+    rules = ITEMS + "SCORE worry = q1 + q2 + 3 - q3  ALERT low IF q4 = 0\n"
+    assert list(invariance(frame, instrument=parse(rules)).loadings) == ["q1", "q2", "q3"]
+    two = parse(rules + "SCORE gloom = 6 - q3 - q4")
+    with pytest.raises(InputError, match=r"several scales \(worry, gloom\).*--result worry,"):
+        invariance(frame, instrument=two)
+    assert list(invariance(frame, instrument=two, result="worry").loadings) == ["q1", "q2", "q3"]
+
+
 def test_each_subscale_has_its_own_alpha(frame):
     found = describe(frame, instrument=parse(SUBSCALES), by="sex")
     expected = {"worry": alpha(frame[["q1", "q2"]]), "gloom": alpha(frame[["q3", "q4"]])}
