@@ -5,20 +5,22 @@ information, the gradient and the scaling all follow from those vectors, so the 
 the fourth power of the number of items, is never formed.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import InputError
 from ...study.design import PLAIN, Design
+from ..statistics.survey import unit_totals
 
 LEVELS = ("configural", "metric", "scalar", "strict")
 MOST_STEPS = 2_000
 CONVERGED = 1e-14
-ROWS_AT_ONCE = 20_000
-CELLS_AT_ONCE = 1_000_000
+ROWS_AT_ONCE = 2_000
 Pairs = Sequence[tuple[int, int]]
 
 
@@ -32,18 +34,14 @@ class GroupMoments:
         self.covariances = (self.centred.T * self.weights) @ self.centred / self.n
         self.log_determinant = np.linalg.slogdet(self.covariances)[1]
 
-    def unit_moments(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For some clusters at a time, or else rows, what each adds to the errors of the means and the covariances."""
-        clusters = np.arange(self.n) if self.design.clusters is None else self.design.clusters
-        order = np.argsort(clusters, kind="stable")
-        starts = np.flatnonzero(np.diff(clusters[order], prepend=-1))
-        sizes, step = np.diff(starts, append=self.n), max(CELLS_AT_ONCE // self.covariances.size, 1)
-        for size in np.unique(sizes):  # Clusters of one size stack into one array.
-            members = order[starts[sizes == size, None] + np.arange(size)]
-            for start in range(0, len(members), step):
-                rows, weights = self.centred[members[start : start + step]], self.weights[members[start : start + step]]
-                weighted = (rows * weights[:, :, None]).transpose(0, 2, 1)
-                yield weighted.sum(axis=2), weighted @ rows - weights.sum(axis=1)[:, None, None] * self.covariances
+    @cached_property
+    def clusters(self) -> np.ndarray:
+        return np.unique(self.design.clusters)  # pyright: ignore[reportCallIssue, reportArgumentType]
+
+    def cluster_errors(self, values: np.ndarray) -> np.ndarray:
+        """What each of its `clusters` adds to the error of each column's total."""
+        errors = self.weights[:, None] * (values - self.weights @ values / self.n)
+        return unit_totals(errors, self.design)[self.clusters]
 
 
 class Parameters(NamedTuple):
@@ -94,33 +92,32 @@ class Implied:
         crossed = self.a.T @ pb
         return self.m.T @ self.precision @ self.m + (self.a.T @ pa) * (self.b.T @ pb) + crossed * crossed.T
 
-    def spread(self, sample: GroupMoments) -> tuple[float, np.ndarray]:
-        """The trace of the normal-theory weights times the fourth moments, and the covariance of the rows' scores."""
-        if not sample.design.plain:
-            return self._designed_spread(sample)
-        fourth, products, sums = 0.0, np.zeros((self.a.shape[1],) * 2), np.zeros(self.a.shape[1])
-        for start in range(0, sample.n, ROWS_AT_ONCE):
-            rows = sample.centred[start : start + ROWS_AT_ONCE]
-            weighted = rows @ self.precision
-            fourth += float(((weighted * rows).sum(axis=1) ** 2).sum())
-            scores = weighted @ self.m + (weighted @ self.a) * (weighted @ self.b)
-            products += scores.T @ scores
-            sums += scores.sum(axis=0)
-        ratio = self.precision @ sample.covariances
-        trace = np.trace(ratio) + (fourth / sample.n - (ratio * ratio.T).sum()) / 2
-        return float(trace), products / sample.n - np.outer(sums, sums) / sample.n**2
+    def scores(self, rows: np.ndarray) -> np.ndarray:
+        """The slope of each row's log-likelihood along each parameter, but for a constant."""
+        weighted = rows @ self.precision
+        return weighted @ self.m + (weighted @ self.a) * (weighted @ self.b)
 
-    def _designed_spread(self, sample: GroupMoments) -> tuple[float, np.ndarray]:
-        """The same from the clusters' totals (Muthen and Satorra, 1995)."""
-        trace, products = 0.0, np.zeros((self.a.shape[1],) * 2)
-        pa, pb = self.precision @ self.a, self.precision @ self.b
-        for means, covariances in sample.unit_moments():
-            ratios, weighted = covariances @ self.precision, means @ self.precision
-            trace += float((weighted * means).sum() + (ratios * ratios.transpose(0, 2, 1)).sum() / 2)
-            scores = weighted @ self.m + (pa * (covariances @ pb)).sum(axis=1)
+    def row_spread(self, sample: GroupMoments) -> tuple[float, np.ndarray]:
+        """Summed over the rows: the normal-theory size of their errors in the moments, and their scores' products."""
+        ratio = self.precision @ sample.covariances
+        mean_scores = (self.a * (ratio @ self.precision @ self.b)).sum(axis=0)
+        size, products = 0.0, np.zeros((self.a.shape[1],) * 2)
+        for start in range(0, sample.n, ROWS_AT_ONCE):
+            rows, weights = sample.centred[start : start + ROWS_AT_ONCE], sample.weights[start : start + ROWS_AT_ONCE]
+            lengths, along = (
+                np.einsum("ij,ij->i", rows @ form, rows) for form in (self.precision, ratio @ self.precision)
+            )
+            size += float(weights**2 @ (lengths + (lengths**2 - 2 * along + (ratio * ratio.T).sum()) / 2))
+            scores = (self.scores(rows) - mean_scores) * weights[:, None]
             products += scores.T @ scores
-        scale = sample.design.units / (sample.design.units - 1) / sample.n
-        return trace * scale, products * scale
+        return size, products
+
+    def cluster_spread(self, sample: GroupMoments) -> tuple[float, np.ndarray]:
+        """The same size from the clusters' totals (Muthen and Satorra, 1995), and each cluster's scores."""
+        whitened = sample.centred @ np.linalg.cholesky(self.precision)
+        size = sum((sample.cluster_errors(whitened * column[:, None]) ** 2).sum() for column in whitened.T) / 2
+        size += (sample.cluster_errors(whitened) ** 2).sum()
+        return float(size), sample.cluster_errors(self.scores(sample.centred))
 
 
 @dataclass
@@ -198,11 +195,8 @@ def fit_model(samples: Sequence[GroupMoments], pairs: Pairs = (), level: str = "
         if abs(gradient @ step) < CONVERGED:
             if df < 0 or not identified(information):
                 break
-            traces, covariances = zip(*(g.spread(s) for g, s in zip(groups, samples, strict=True)), strict=True)
-            trace = sum(traces) - float(np.trace(np.linalg.solve(information, pool(covariances))))
-            return FactorSolution(
-                max(n * discrepancy, 0.0) if df else 0.0, df, trace / df if df else 1.0, groups, places
-            )
+            scaling = scaled_df(groups, samples, places, information) / df if df else 1.0
+            return FactorSolution(max(n * discrepancy, 0.0) if df else 0.0, df, scaling, groups, places)
         for size in 0.5 ** np.arange(40):
             tried, moved = imply(values + size * step)
             if tried <= discrepancy - size * (gradient @ step) / 4 + 1e-13 * items:
@@ -214,6 +208,25 @@ def fit_model(samples: Sequence[GroupMoments], pairs: Pairs = (), level: str = "
         f"the {level if len(samples) > 1 else 'one-factor'} model has no single best fit: "
         "the items share too little, or too many residuals are correlated"
     )
+
+
+def scaled_df(
+    groups: Sequence[Implied], samples: Sequence[GroupMoments], places: np.ndarray, information: np.ndarray
+) -> float:
+    """The chi-square to be expected of a true model, given the fourth moments and the design."""
+    design, n = samples[0].design, sum(sample.n for sample in samples)
+    spread = Implied.row_spread if design.clusters is None else Implied.cluster_spread
+    sizes, scores = zip(*map(spread, groups, samples), strict=True)
+    products = np.zeros((len(information) + 1,) * 2)  # Fixed parameters fall in the extra last place.
+    for one, other in product(range(len(groups)), repeat=2):
+        if design.clusters is not None:  # A cluster with rows in two groups ties their errors together.
+            _, ours, theirs = np.intersect1d(samples[one].clusters, samples[other].clusters, True, return_indices=True)
+            products[np.ix_(places[one], places[other])] += scores[one][ours].T @ scores[other][theirs]
+        elif one == other:
+            products[np.ix_(places[one], places[one])] += scores[one]
+    whole = sum(size / sample.n for size, sample in zip(sizes, samples, strict=True))
+    fitted = float(np.trace(np.linalg.solve(information, products[:-1, :-1]))) / n
+    return (whole - fitted) * (1 if design.plain else design.units / (design.units - 1))
 
 
 def identified(information: np.ndarray) -> bool:

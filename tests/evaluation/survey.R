@@ -67,7 +67,8 @@ measure <- function(design) {
     mae = average(~ abs(error)), bias = average(~error), r = tanh(around(atanh(r[1]), r[2] / (1 - r[1]^2))),
     item_mean = average(~Q1), item_sd = sqrt(coef(svyvar(~Q1, design))), endorsed = share(~ I(Q1 > 0)),
     item_t = svyttest(Q1 ~ sex, design)$statistic, alpha = around(alpha[1], alpha[2]),
-    cronbach = svycralpha(reformulate(items), design), total = average(~total), factors = factors(design)
+    cronbach = svycralpha(reformulate(items), design), total = average(~total), factors = factors(design),
+    scaling_by_sex = scaling_by_sex(design)
   )
 }
 
@@ -91,6 +92,29 @@ factors <- function(design) {
   }
   regions <- list(moments(subset(design, region == "north")), moments(subset(design, region == "south")))
   list(single = fit(list(moments(design))), scalar = fit(regions, c("loadings", "intercepts")))
+}
+
+# Each clinic has both sexes. lavaan takes groups as independent, so its matrices meet survey's joint covariance here.
+scaling_by_sex <- function(design) {
+  pairs <- which(lower.tri(diag(6), diag = TRUE), arr.ind = TRUE)
+  means <- as.matrix(svyby(reformulate(items), ~sex, design, svymean)[items])
+  centred <- as.matrix(design$variables[items]) - means[design$variables$sex, ]
+  terms <- paste0("m", 1:27)
+  design$variables[terms] <- cbind(centred, centred[, pairs[, 1]] * centred[, pairs[, 2]])
+  found <- svyby(reformulate(terms), ~sex, design, svymean, covmat = TRUE)
+  by_group <- c(seq(1, 54, 2), seq(2, 54, 2))
+  sizes <- as.numeric(table(design$variables$sex))
+  covariances <- lapply(1:2, function(at) {
+    matrix(lav_matrix_vech_reverse(unlist(found[at, terms[-(1:6)]])), 6, dimnames = list(items, items))
+  })
+  model <- cfa(paste("f =~", paste(items, collapse = " + ")), sample.cov = covariances, sample.nobs = sizes,
+               sample.mean = list(means[1, ], means[2, ]), sample.cov.rescale = FALSE, meanstructure = TRUE,
+               group.equal = c("loadings", "intercepts"))
+  weights <- lav_matrix_bdiag(Map(`*`, lavInspect(model, "wls.v"), sizes))
+  delta <- do.call(rbind, lavInspect(model, "delta"))
+  slopes <- weights %*% t(rowsum(t(delta), names(coef(model))))  # Parameters held equal share a name.
+  residual <- weights - slopes %*% solve(t(slopes) %*% solve(weights, slopes)) %*% t(slopes)
+  sum(diag(residual %*% vcov(found)[by_group, by_group])) / fitMeasures(model, "df")
 }
 
 plain <- function(value) if (is.list(value)) lapply(value, plain) else as.numeric(value)

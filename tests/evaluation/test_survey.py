@@ -108,6 +108,12 @@ def test_invariance(design):
         assert [fit.chi2, fit.cfi, fit.rmsea] == pytest.approx(expected, rel=1e-3, abs=1e-4)
 
 
+@each_design
+def test_invariance_allows_for_clusters_with_rows_in_two_groups(design):
+    found = rulescore.invariance(DATA, "Q1..Q6", group="sex", **DESIGNS[design])
+    assert found.models["scalar"].scaling == pytest.approx(SURVEY[design]["scaling_by_sex"], rel=1e-4)
+
+
 def test_the_audit_report_weighs_its_shares():
     page = rulescore.report(RULES, DATA, label="dx", result="screen", weight="w", cluster="clinic")
     assert "{:.1%} ({:.1%}, {:.1%})".format(*SURVEY["both"]["npv"]) in page
