@@ -12,11 +12,12 @@ import pandas as pd
 from harness import RULESCORE, SHARED, Row, main, run_command
 
 import rulescore
-from rulescore.learning.shortening.frame import Frame
-from rulescore.learning.shortening.preparing import read_rows
-from rulescore.learning.shortening.target import find_target
-from rulescore.learning.shortening.trial import HeldOutSearch
-from rulescore.learning.shortening.wishes import Wishes
+from rulescore.learning.shortening.form.full_form import FullForm
+from rulescore.learning.shortening.form.target import find_target
+from rulescore.learning.shortening.learner import ShortFormLearner
+from rulescore.learning.shortening.measuring.held_out import HeldOut
+from rulescore.learning.shortening.sample.rows import read_rows
+from rulescore.learning.shortening.search.trade import Trade
 from rulescore.responses.answers import Answers
 from rulescore.responses.formats.reading import read_table
 from rulescore.study.design import PLAIN
@@ -58,14 +59,14 @@ def full_form(frame, scales):
 def trials(frame, scales, repeats):
     """What `shorten` does, with each split's search kept for all the lengths."""
     full = full_form(frame, scales)
-    targets = Frame([find_target(full, name, None, False) for name in scales])
+    targets = FullForm([find_target(full, name, None, False) for name in scales])
     rows = read_rows(targets, read_table(frame), None, PLAIN, [])
     for seed in range(repeats):
-        yield HeldOutSearch(rows, rows.study.holdout(0.25, seed), Wishes(), seed)
+        yield ShortFormLearner(rows, rows.study.holdout(0.25, seed), Trade(), seed)
 
 
 def outcomes_of(trial, short, answers=None):
-    return trial.replayed(replay(short, trial.tested.recorded if answers is None else answers))
+    return HeldOut.replayed(trial, replay(short, trial.tested.recorded if answers is None else answers))
 
 
 def skipping(trial, short):
@@ -73,8 +74,9 @@ def skipping(trial, short):
     recorded = trial.tested.recorded
     holes = np.random.default_rng(len(short.text)).random(recorded.values.shape) < BLANKS
     answers = Answers(recorded.inputs, np.where(holes, np.nan, recorded.values))
-    found, truths = outcomes_of(trial, short, answers), [target.truth(answers) for target in trial.frame.targets]
-    unscored = [100 * (np.array(each) < 0).any(axis=0).mean() for each in (found.given, truths)]
+    found, truths = outcomes_of(trial, short, answers), [target.truth(answers) for target in trial.form.targets]
+    given = [each.given for each in found.results]
+    unscored = [100 * (np.array(each) < 0).any(axis=0).mean() for each in (given, truths)]
     return *unscored, found.questions.mean()
 
 
@@ -84,7 +86,7 @@ def study(name, frame, scales, goals, skipped_at, repeats):
     for trial in trials(frame, scales, repeats):
         for questions in goals:
             short = trial.written(trial.search.choose(questions))
-            figures = trial.figures(outcomes_of(trial, short))
+            figures = outcomes_of(trial, short).figures()
             right = figures.all_right.value if len(scales) > 1 else 1 - figures.error.value
             errors[questions].append([100 * figures.error.value, 100 * right, figures.mean_questions])
             if questions == skipped_at:

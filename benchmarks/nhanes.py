@@ -9,7 +9,7 @@ import subprocess
 import numpy as np
 from harness import RULESCORE, SHARED, Row, main
 
-from rulescore.learning.shortening.baselines import Point, error_at
+from rulescore.learning.shortening.measuring.baselines import Point, error_at
 
 OPTIONS = "--map PHQ1..PHQ9=DPQ010..DPQ090 --missing 7,9 --result total --bands minimal,10,moderate,20,severe --json"
 BASELINES = {"tree": ("tree pruned for questions", 2), "curtailment": ("stochastic curtailment", 1.25)}

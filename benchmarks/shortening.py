@@ -13,9 +13,16 @@ from pathlib import Path
 import numpy as np
 from harness import RULESCORE, SHARED, Row, best_of, main, run_command
 
-from rulescore.learning.shortening.baselines import curtailment_curve, error_at, full_sum_error, measure, tree_curve
-from rulescore.learning.shortening.problem import Problem, Trade
-from rulescore.learning.shortening.search import Search
+from rulescore.learning.shortening.measuring.baselines import (
+    curtailment_curve,
+    error_at,
+    full_sum_error,
+    measure,
+    tree_curve,
+)
+from rulescore.learning.shortening.search.one_result import Search
+from rulescore.learning.shortening.search.problem import Problem
+from rulescore.learning.shortening.search.trade import Trade
 
 ANHEDONIA = (1, 14, 18, 21, 23, 26, 27, 30, 33, 35, 36, 39, 40, 44, 49, 53, 58, 66, 72, 78, 86, 89)
 # Name, file, columns, lowest and highest code, cuts (or the sum's quartiles), rows in the small sample.
@@ -58,11 +65,18 @@ def splits(problem, training_rows, repeats):
         yield problem.take(rows[:training_rows]), problem.take(rows[training_rows:])
 
 
+def best_at_each_price(search):
+    """The curve to set beside another method's thresholds."""
+    errors, questions = np.array([(each.risk(search.loss), each.questions) for each in search.candidates]).T
+    best = np.unique((errors + search.prices[:, None] * questions).argmin(axis=1))
+    return [search.candidates[at].policy for at in best]
+
+
 def against_baselines(name, problem, training_rows, repeats):
     half, errors = problem.items / 2, []
     for train, test in splits(problem, training_rows, repeats):
         curves = [
-            [measure(policy, test) for policy in Search(train, Trade()).frontier()],
+            [measure(policy, test) for policy in best_at_each_price(Search(train, Trade()))],
             *(curtailment_curve(train, test, smooth) for smooth in (True, False)),
             *(tree_curve(train, test, min_leaf) for min_leaf in (1, 5, 20)),
         ]
@@ -83,7 +97,7 @@ def against_diagnosis(repeats):
     budgets, figures = (2, 4, 6, 8, 12, 22), []
     for train, test in splits(problem, int(0.7 * len(levels)), repeats):
         search = Search(train, Trade())
-        points = [measure(search.choose(Trade(questions=budget)), test) for budget in budgets]
+        points = [measure(search.best(Trade(questions=budget)).policy, test) for budget in budgets]
         figures.append([*points, (problem.items, full_sum_error(train, test))])
     *ours, (_, full) = np.mean(figures, axis=0) * [1, 100]
     return [
@@ -138,7 +152,7 @@ def against_the_best(items, repeats):
         for questions in (items / 3, items / 2):
             figures = []
             for search in searches:
-                called, asked = search.choose(Trade(questions=questions)).run(everyone)
+                called, asked = search.best(Trade(questions=questions)).policy.run(everyone)
                 error, length = chances @ (called != everyone.truth), chances @ asked
                 # Each price gives a bound: no policy of this length errs less, and none this accurate is shorter.
                 least = max(cost - price * length for price, cost in costs.items())

@@ -20,13 +20,13 @@ from ..drafting.declarations import outcome_text, outcome_value, refuse_collisio
 from ..drafting.rule_file import Draft, assemble
 from ..estimator import design_of
 from ..priorities import Pairs, rising_order
-from .preparing import LEAST_ROWS, separating_direction
-from .problem import Array, Problem
-from .search import MOST_ROWS, Search
-from .staged_rules import Stages
-from .summands import MOST_ANSWERS, keyed
-from .wishes import Wishes
-from .writing import paragraph
+from .form.summands import MOST_ANSWERS, keyed
+from .sample.rows import LEAST_ROWS, separating_direction
+from .search.one_result import MOST_ROWS, Search
+from .search.problem import Array, Problem
+from .search.trade import Trade
+from .writing.stages import Stages
+from .writing.writer import paragraph
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -69,8 +69,8 @@ class StagedClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> StagedClassifier:
         """A row of weight 2 counts as two rows. `groups` says which rows are of one person."""
-        wishes = Wishes(self.questions, self.max_questions, self.max_error, self.sensitivity, self.costs, self.fixed)
-        wishes.check()
+        trade = Trade(self.questions, self.max_questions, self.max_error, self.sensitivity, self.costs, self.fixed)
+        trade.check()
         answers, classes = map(np.asarray, validate_data(self, X, y, ensure_min_samples=self.min_rows))
         check_classification_targets(classes)
         rows, design = counted_rows(answers, classes, design_of(classes, sample_weight, groups))
@@ -92,9 +92,9 @@ class StagedClassifier(ClassifierMixin, BaseEstimator):
         problem = Problem(points, self._levels(answers), truth, len(self.classes_), bands, design=design)
         numeric = self.classes_.dtype.kind in "iuf"
         order = None if numeric else rising_order(truth, problem.scored.sum(axis=0), len(self.classes_))
-        trade = wishes.trade([str(name) for name in self.classes_], order)
-        self._policy = Search(problem, trade, self.random_state).choose()
-        self._problem = problem.take(np.zeros(0, dtype=int))  # A fitted model keeps no respondent.
+        trade = trade.for_outcomes([str(name) for name in self.classes_], order)
+        policy = Search(problem, trade, self.random_state).best(trade).policy
+        self._policy = replace(policy, problem=problem.take(np.zeros(0, dtype=int)))  # A model keeps no respondent.
         self.order_ = np.array(self._policy.order)
         return self
 
@@ -107,9 +107,7 @@ class StagedClassifier(ClassifierMixin, BaseEstimator):
     def _interview(self, X: Any) -> tuple[Array, Array]:
         check_is_fitted(self)
         levels = self._levels(np.asarray(validate_data(self, X, reset=False)))
-        return self._policy.run(
-            Problem(self._problem.points, levels, np.zeros(len(levels), dtype=int), len(self.classes_))
-        )
+        return self._policy.run(replace(self._policy.problem, levels=levels, truth=np.zeros(len(levels), dtype=int)))
 
     def predict(self, X: Any) -> Array:
         called, _ = self._interview(X)
@@ -133,7 +131,7 @@ class StagedClassifier(ClassifierMixin, BaseEstimator):
             prefix += "_"
         numeric = self.classes_.dtype.kind in "iuf"
         outcomes = [float(outcome_text(name)) if numeric else str(name) for name in self.classes_]
-        stages = Stages(self._policy, self._problem, summands, lambda wanted: wanted.replace("sum", prefix))
+        stages = Stages(self._policy, summands, lambda wanted: wanted.replace("sum", prefix))
         asked = [syntax.Name(summand.input.name) for summand in stages.order]
         values = [outcome_value(outcome, [*names, result]) for outcome in outcomes]
         statements = [

@@ -6,7 +6,7 @@ import pytest
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
-from rulescore.learning.shortening import population
+from rulescore.learning.shortening.search import population
 from rulescore.learning.shortening.staged_classifier import StagedClassifier
 from support.interviews import as_table, everybody, graded_answers, interview
 

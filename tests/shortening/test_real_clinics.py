@@ -9,7 +9,7 @@ import pytest
 
 import rulescore
 from rulescore import InputError, parse, shorten
-from rulescore.learning.shortening import ordering, population
+from rulescore.learning.shortening.search import ordering, population
 from support.interviews import as_table, everybody, graded_answers, interview
 from support.learning import run
 from support.needs import shared_data

@@ -10,12 +10,19 @@ from sklearn.linear_model import LogisticRegression
 from rulescore import InputError
 from rulescore.learning.logistic_fit import fit_logistic
 from rulescore.learning.priorities import read_priorities
-from rulescore.learning.shortening.baselines import curtailment_curve, error_at, full_sum_error, measure, tree_curve
-from rulescore.learning.shortening.induction import Chain, StagePlan, Tallies
-from rulescore.learning.shortening.policy import GO_ON, Policy
-from rulescore.learning.shortening.population import Population, redraw
-from rulescore.learning.shortening.problem import Problem, Trade
-from rulescore.learning.shortening.search import Search
+from rulescore.learning.shortening.measuring.baselines import (
+    curtailment_curve,
+    error_at,
+    full_sum_error,
+    measure,
+    tree_curve,
+)
+from rulescore.learning.shortening.search.induction import Chain, StagePlan, Tallies
+from rulescore.learning.shortening.search.one_result import Search
+from rulescore.learning.shortening.search.policy import GO_ON, Policy
+from rulescore.learning.shortening.search.population import Population, redraw
+from rulescore.learning.shortening.search.problem import Problem
+from rulescore.learning.shortening.search.trade import Trade
 from support.interviews import graded_answers
 from support.needs import shared_data
 
@@ -48,7 +55,7 @@ def test_induction_finds_the_best_of_all_staged_policies(price):
     problem = banded(patterns, [2], top=1)
 
     def cost(actions):
-        called, questions = Policy((0, 1, 2, 3), actions).run(problem)
+        called, questions = Policy(problem, (0, 1, 2, 3), actions).run(problem)
         return chances @ ((called != problem.truth) + price * questions)
 
     least = min(
@@ -81,29 +88,29 @@ def test_simulated_respondents_resemble_the_population():
 
 @pytest.mark.parametrize("budget", [2, 3, 3.7, 4.5])
 def test_the_budget_is_kept_and_used(search, budget):
-    assert 0.9 * budget < measure(search.choose(Trade(questions=budget)), TRAIN).questions <= budget
+    assert 0.9 * budget < measure(search.best(Trade(questions=budget)).policy, TRAIN).questions <= budget
 
 
 def test_error_falls_to_nothing_as_the_budget_grows(search):
-    errors = [measure(search.choose(Trade(questions=budget)), TEST).error for budget in (1, 2, 3, 4, 5, 9)]
+    errors = [measure(search.best(Trade(questions=budget)).policy, TEST).error for budget in (1, 2, 3, 4, 5, 9)]
     assert errors == sorted(errors, reverse=True)
     assert errors[-1] == 0
 
 
 @pytest.mark.parametrize("limit", [0, 0.01, 0.05])
 def test_a_limit_on_error_holds_for_new_respondents(search, limit):
-    assert limit / 4 <= measure(search.choose(Trade(max_error=limit)), TEST).error <= limit
+    assert limit / 4 <= measure(search.best(Trade(max_error=limit)).policy, TEST).error <= limit
 
 
 def test_limits_that_cannot_all_hold_are_refused(search):
     with pytest.raises(InputError, match="loosen one"):
-        search.choose(Trade(questions=2, max_error=0.001))
+        search.best(Trade(questions=2, max_error=0.001))
 
 
 def test_a_floor_or_a_cost_raises_sensitivity():
     train, test = diagnosed(1500, 1), diagnosed(20_000, 2)
     plain, floor, costly = (
-        Search(train, trade).choose().run(test)[0][test.truth == 1].mean()
+        Search(train, trade).best(trade).policy.run(test)[0][test.truth == 1].mean()
         for trade in (
             Trade(3),
             *(
@@ -120,7 +127,7 @@ def test_a_floor_or_a_cost_raises_sensitivity():
 def test_a_pattern_never_seen_leads_to_more_questions():
     answers = graded_answers(9, 3000)[0]
     calm = banded(answers[answers.sum(axis=1) < 11][:300], [8, 17])
-    policy = Search(calm, Trade()).choose(Trade(questions=2.5))
+    policy = Search(calm, Trade()).best(Trade(questions=2.5)).policy
     called, questions = policy.run(banded(np.full((1, 9), 3), [8, 17]))
     assert called[0] == 2
     assert questions[0] >= 5
@@ -132,7 +139,7 @@ def test_a_fixed_form_is_close_to_the_best_of_all_subsets():
         counts = np.bincount(sums * 3 + TEST.truth, minlength=30).reshape(10, 3)
         return 1 - counts.max(axis=1).sum() / counts.sum()
 
-    policy = Search(TRAIN, Trade(fixed=3)).choose()
+    policy = Search(TRAIN, Trade(fixed=3)).best(Trade(fixed=3)).policy
     assert set(policy.run(TEST)[1]) == {3}
     assert measure(policy, TEST).error < 1.1 * min(map(error, itertools.combinations(range(9), 3)))
 
@@ -157,7 +164,7 @@ def test_half_the_phq9_beats_both_baselines_with_a_thousand_rows():
     for seed in range(6):
         rows = np.random.default_rng(seed).permutation(len(problem.truth))
         train, test = problem.take(rows[:1000]), problem.take(rows[1000:])
-        ours = [measure(policy, test) for policy in Search(train, Trade()).frontier()]
+        ours = [measure(each.policy, test) for each in Search(train, Trade()).frontier]
         errors.append(
             [error_at(curve, 4.5) for curve in (ours, tree_curve(train, test), curtailment_curve(train, test))]
         )
@@ -175,7 +182,7 @@ def test_four_questions_match_the_masq_sum_and_more_do_no_harm():
         rows = np.random.default_rng(seed).permutation(len(table))
         train, test = problem.take(rows[:2400]), problem.take(rows[2400:])
         search = Search(train, Trade())
-        ours = [measure(search.choose(Trade(questions=budget)), test).error for budget in (4, 22)]
+        ours = [measure(search.best(Trade(questions=budget)).policy, test).error for budget in (4, 22)]
         errors.append([*ours, full_sum_error(train, test)])
     four, unlimited, full = np.mean(errors, axis=0)
     assert four <= full + 0.01
@@ -186,5 +193,5 @@ def test_four_questions_match_the_masq_sum_and_more_do_no_harm():
 def test_a_band_that_nobody_was_in_is_not_ruled_out(seed):
     answers = graded_answers(9, 3000, seed=seed + 1)[0]
     calm = banded(answers[answers.sum(axis=1) < 14][:200], [8, 17])
-    called, _ = Search(calm, Trade()).choose(Trade(questions=2)).run(banded(np.full((1, 9), 3), [8, 17]))
+    called, _ = Search(calm, Trade()).best(Trade(questions=2)).policy.run(banded(np.full((1, 9), 3), [8, 17]))
     assert called[0] == 2

@@ -2,49 +2,43 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ...compiler.ir.program import Decision, Definition, Input, Program
-from ...errors import InputError
-from ...grammar import syntax
-from ...grammar.diagnostics import RuleError
-from ...grammar.printer import print_file
-from ...responses.answers import Answers
-from ...responses.scoring.results import score_answers
-from ...rules import Rules, parse
-from ...study.bands import Bands
-from ...study.truth import pick_result
-from ..drafting.declarations import free_name, label, literal, outcome_text
-from ..drafting.rule_file import names_in
-from ..drafting.skip_logic import any_code
-from ..drafting.withholding import OnlyIf, only_if_conditions
-from .problem import Array
-from .summands import Blanks, KeyedItem, running_sum
+from ....compiler.ir.program import Decision, Definition, Expression, Input, Program
+from ....errors import InputError
+from ....grammar import syntax
+from ....grammar.diagnostics import RuleError
+from ....grammar.printer import print_file
+from ....responses.answers import Answers
+from ....responses.scoring.results import score_answers
+from ....rules import Rules, parse
+from ....study.bands import Bands
+from ....study.truth import pick_result
+from ...drafting.declarations import free_name, label, literal, outcome_text
+from ...drafting.kept_statements import carry
+from ...drafting.rule_file import names_in
+from ...drafting.skip_logic import any_code
+from ...drafting.withholding import OnlyIf, only_if_conditions
+from ..search.problem import Array
+from .summands import RunningSum, running_sum
 
 MOST_OUTCOMES = 20
 
 Outcome = str | float
 
 
-@dataclass(frozen=True, eq=False)
-class Target:
-    """`summands` are in declared order. With `bands`, the outcome is `bands[their total]`. A score has no outcomes.
-
-    `single`, `listed` and `blanks` are as in `RunningSum`.
-    """
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Target(RunningSum):
+    """`summands` are in declared order. With `bands`, the outcome is `bands[their total]`. A score has no outcomes."""
 
     program: Program
     result: Definition
     name: str
     outcomes: list[Outcome]
-    summands: list[KeyedItem]
     bands: Array | None = None
-    single: bool = False
-    listed: bool = False
-    blanks: Blanks = field(default_factory=Blanks)
     diagnosed: bool = False  # The outcomes are those of a column of the data.
 
     @property
@@ -63,6 +57,21 @@ class Target:
     def whom_for(self) -> list[OnlyIf]:
         """The conditions that the short form's result keeps. A diagnosis has its own truth, and keeps them too."""
         return [each for each in self.conditions if not each.counts_answers]
+
+    @cached_property
+    def own_needs(self) -> list[Expression]:
+        """What the result's own rules read."""
+        assert isinstance(self.result, Decision)
+        return [each for each in (self.result.only_if, *(rule.condition for rule in self.result.rules)) if each]
+
+    @cached_property
+    def can_hand_over(self) -> bool:
+        """Whether the result's own rules can end a short form. Another result above them would be asked for first."""
+        if self.diagnosed or not isinstance(self.result, Decision):
+            return False
+        needed = carry(self.program, [], [self.name], self.own_needs).needed
+        alerts = (each for each in needed if isinstance(each, syntax.Define) and each.keyword == "ALERT")
+        return not any(alerts) and not any(isinstance(each, syntax.Decide | syntax.Trait) for each in needed)
 
     def truth(self, answers: Answers) -> Array:
         """The full form's outcome for each row, or -1; for a score, its value or NaN."""
@@ -84,21 +93,20 @@ def find_target(rules: Rules, name: str | None, bands: Bands | None, labelled: b
         rules = with_bands(rules, result, bands)
         result = rules.program.results[-1]
     program = rules.program
-    summands, single, listed, blanks = running_sum(program, result)
+    target = Target(**vars(running_sum(program, result)), program=program, result=result, name=result.name, outcomes=[])
     if not any(used.is_item for used in result.mentions):
         raise InputError(f"{result.name} uses no ITEM, so there is no question to save")
     if not isinstance(result, Decision):
-        name = free_name("outcome", names_in(program)) if labelled else result.name
-        return Target(program, result, name, [], summands, None, single, listed, blanks)
+        return replace(target, name=free_name("outcome", names_in(program))) if labelled else target
     outcomes = [outcome if isinstance(outcome, str) else float(outcome) for outcome in result.outcomes]
-    target = Target(program, result, result.name, outcomes, summands, None, single, listed, blanks)
+    target = replace(target, outcomes=outcomes)
     if labelled:
         return target
     if result.numeric and len(outcomes) > MOST_OUTCOMES:
         return replace(target, outcomes=[])
     if not 2 <= len(outcomes) <= MOST_OUTCOMES:
         raise InputError(f"{result.name} has {len(outcomes)} outcomes, and shorten takes 2 to {MOST_OUTCOMES}")
-    if not single:
+    if not target.single:
         return target
     outcome_at = tabulate(target)
     if not np.ptp(outcome_at):

@@ -7,34 +7,34 @@ from functools import cached_property
 
 import numpy as np
 
-from ...compiler.ir.program import Input
-from ...responses.answers import Answers
-from ...rules import Rules
-from ...study.answers import as_scored
-from ...study.replay import replay
-from ...study.study import Study
-from ..drafting.rule_file import Draft, assemble
-from ..drafting.skip_logic import passed_over, without_answers
-from .frame import Frame
-from .full_rules import can_hand_over
-from .population import fill_blanks
-from .preparing import levels_of
-from .problem import Array, Problem, Trade
-from .target import Target
-from .writing import own_part, short_rules
+from ....compiler.ir.program import Input
+from ....responses.answers import Answers
+from ....rules import Rules
+from ....study.answers import as_scored
+from ....study.replay import replay
+from ....study.study import Study
+from ...drafting.rule_file import Draft, assemble
+from ...drafting.skip_logic import passed_over, without_answers
+from ..form.full_form import FullForm
+from ..form.target import Target
+from ..search.population import fill_blanks
+from ..search.problem import Array, Problem
+from ..search.trade import Trade
+from ..writing.writer import Writer
+from .rows import levels_of
 
 USUALLY = 0.75
 
 
-class Poser:
+class ProblemMaker:
     """Blanks are filled in from each row's other answers, among the training rows and the `held` ones apart."""
 
-    def __init__(self, frame: Frame, study: Study, held: Array, trade: Trade, seed: int) -> None:
-        self.frame, self.study, self.held, self.trade, self.seed = frame, study, held, trade, seed
+    def __init__(self, form: FullForm, study: Study, held: Array, trade: Trade, seed: int) -> None:
+        self.form, self.study, self.held, self.trade, self.seed = form, study, held, trade, seed
 
-    def pose(self, target: Target, stand_in: Array) -> Problem:
+    def problem(self, target: Target, stand_in: Array) -> Problem:
         """`stand_in` is the truth of a row for which the filled answers give none."""
-        frame, summed, everybody = self.frame, target.summed, np.arange(len(self.study))
+        form, summed, everybody = self.form, target.summed, np.arange(len(self.study))
         levels, random = levels_of(self.study, target.summands), np.random.default_rng([self.seed, 2])
         for part in (~self.held, self.held):
             sizes = [len(summand.codes) for summand in target.summands]
@@ -42,8 +42,8 @@ class Poser:
 
         def gate(new_levels: Array, parents: Array) -> tuple[Array, Array]:
             answers = self.answers(target, new_levels, parents)
-            passed = passed_over(frame.program, answers)
-            scored = as_scored(frame.program, without_answers(answers, passed))
+            passed = passed_over(form.program, answers)
+            scored = as_scored(form.program, without_answers(answers, passed))
             gated = levels_of(replace(self.study, answers=scored), target.summands)
             return np.where(gated < 0, new_levels, gated), passed[:, [answers.inputs.index(used) for used in summed]]
 
@@ -51,20 +51,21 @@ class Poser:
             outcomes = target.truth(self.answers(target, new_levels, parents))
             return np.where(outcomes >= 0 if target.outcomes else ~np.isnan(outcomes), outcomes, stand_in[parents])
 
-        gated = any(ask.when for item, ask in frame.bound.items() if item in summed)
+        gated = any(ask.when for item, ask in form.bound.items() if item in summed)
         levels, passed = gate(levels, everybody) if gated else (levels, None)
         judged = target.bands is None and not target.diagnosed
-        hands_over = judged and not self.trade.limit and can_hand_over(target)
-        wanted = target.result.mentions.union(frame.required) if hands_over else frame.required
-        columns = summed + [used for used in frame.inputs if used.is_item and used in wanted and used not in summed]
+        hands_over = judged and not self.trade.limit and target.can_hand_over
+        wanted = target.result.mentions.union(form.required) if hands_over else form.required
+        columns = summed + [used for used in form.inputs if used.is_item and used in wanted and used not in summed]
         needs = np.column_stack([self.needs.get(used, np.zeros(len(levels), dtype=bool)) for used in columns])
         fields = [at for at, used in enumerate(summed) if not used.is_item]
         usual = needs.mean(axis=0) >= (1 if self.trade.exact else USUALLY)
-        opening = [at for at, used in enumerate(summed) if usual[at] or used in frame.first]
+        opening = [at for at, used in enumerate(summed) if usual[at] or used in form.first]
         judge_needs = None
         if hands_over:
-            own = short_rules(frame, [own_part(target)], self.trade)
-            judge_needs = needs | asked_by(own, self.study.recorded, columns)
+            alone = Writer(form, self.trade)
+            alone.add(target)
+            judge_needs = needs | asked_by(alone.rules(), self.study.recorded, columns)
         return Problem(
             points=[np.array(summand.points) for summand in target.summands],
             levels=levels,
@@ -92,14 +93,14 @@ class Poser:
     @cached_property
     def needs(self) -> dict[Input, Array]:
         """Who is asked each required item. Under a limit on the longest interview, everybody is taken to be."""
-        frame, recorded = self.frame, self.study.recorded
-        needs = np.ones((len(recorded), len(frame.required)), dtype=bool)
-        if frame.required and not self.trade.limit:
-            passed = passed_over(frame.program, recorded)[:, [recorded.inputs.index(used) for used in frame.required]]
-            needs &= ~passed & [used in frame.first for used in frame.required]
-            if frame.program.alerts:
-                needs |= asked_by(assemble(Draft([], []), instrument=frame.program), recorded, frame.required)
-        return dict(zip(frame.required, needs.T, strict=True))
+        form, recorded = self.form, self.study.recorded
+        needs = np.ones((len(recorded), len(form.required)), dtype=bool)
+        if form.required and not self.trade.limit:
+            passed = passed_over(form.program, recorded)[:, [recorded.inputs.index(used) for used in form.required]]
+            needs &= ~passed & [used in form.first for used in form.required]
+            if form.program.alerts:
+                needs |= asked_by(assemble(Draft([], []), instrument=form.program), recorded, form.required)
+        return dict(zip(form.required, needs.T, strict=True))
 
 
 def asked_by(rules: Rules, answers: Answers, items: list[Input]) -> Array:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...study.design import PLAIN, Design
-from ..logistic_fit import LogisticFit, class_shares, fit_logistic
+from ....study.design import PLAIN, Design
+from ...logistic_fit import LogisticFit, class_shares, fit_logistic
 from .problem import Array, Problem
 
 # Short forms err so rarely that it takes many respondents to see where, and theirs are cheap.

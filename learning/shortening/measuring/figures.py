@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...evaluation.statistics import metrics
-from ...evaluation.statistics.metrics import Proportion, confusion, number_figures, share
-from ...study.design import Design
-from ...words import with_interval
-from ..outcome_rates import aligned, outcome_rates, sensitivity_name, share_text
-from ..priorities import Priorities
-from .problem import Array
+from ....evaluation.statistics import metrics
+from ....evaluation.statistics.metrics import Proportion, confusion, number_figures, share
+from ....study.design import Design
+from ....words import with_interval
+from ...outcome_rates import aligned, outcome_rates, sensitivity_name, share_text
+from ...priorities import Priorities
+from ..search.problem import Array
 
 
 @dataclass(frozen=True)

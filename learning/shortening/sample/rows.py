@@ -7,23 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiler.ir.program import Input
-from ...errors import InputError
-from ...grammar.source import fold
-from ...responses.answers import Answers
-from ...responses.options import refuse_unused_options
-from ...responses.table import Table
-from ...study.answers import as_scored
-from ...study.design import Design
-from ...study.labels import truth_from_column
-from ...study.study import Study
-from ...study.truth import Truth
-from ...words import counted, some
-from ..drafting.skip_logic import any_code, passed_over, without_answers
-from .frame import Frame
-from .problem import LEAST_CASES, Array
-from .summands import MOST_ANSWERS, Blanks, KeyedItem, keyed, summable
-from .target import MOST_OUTCOMES, Outcome, Target
+from ....compiler.ir.program import Input
+from ....errors import InputError
+from ....grammar.source import fold
+from ....responses.answers import Answers
+from ....responses.options import refuse_unused_options
+from ....responses.table import Table
+from ....study.answers import as_scored
+from ....study.design import Design
+from ....study.labels import truth_from_column
+from ....study.study import Study
+from ....study.truth import Truth
+from ....words import counted, some
+from ...drafting.skip_logic import any_code, passed_over, without_answers
+from ..form.full_form import FullForm
+from ..form.summands import MOST_ANSWERS, Blanks, KeyedItem, keyed, summable
+from ..form.target import MOST_OUTCOMES, Outcome, Target
+from ..search.problem import LEAST_CASES, Array
 
 LEAST_ROWS = 100
 
@@ -34,19 +34,19 @@ class Rows(NamedTuple):
     `stand_ins` has it with each blank at its lowest code, and so is always known.
     """
 
-    frame: Frame
+    form: FullForm
     study: Study
     truths: list[Array]
     stand_ins: list[Array]
     notes: list[str]
 
 
-def read_rows(frame: Frame, table: Table, label: str | None, design: Design, columns: list[str]) -> Rows:
+def read_rows(form: FullForm, table: Table, label: str | None, design: Design, columns: list[str]) -> Rows:
     """The rows that can be used, and the results with the outcomes and keys that the data gives them."""
-    program, targets = frame.program, frame.targets
-    study = Study.read(table, program, frame.inputs)
+    program, targets = form.program, form.targets
+    study = Study.read(table, program, form.inputs)
     refuse_unused_options(table, [program], [*filter(None, [label]), *design.columns, *columns])
-    study, passed, notes = as_asked(study, frame)
+    study, passed, notes = as_asked(study, form)
     if label is None:
         truths = [target.truth(study.recorded) for target in targets]
         lowest = np.where(
@@ -76,16 +76,16 @@ def read_rows(frame: Frame, table: Table, label: str | None, design: Design, col
             refuse_rare_outcomes(target, truth, label)
         if target.bands is None:
             targets = [*targets[:at], with_learned_keys(target, study, truth, summed[at]), *targets[at + 1 :]]
-    return Rows(replace(frame, targets=targets), study, truths, stand_ins, notes)
+    return Rows(replace(form, targets=targets), study, truths, stand_ins, notes)
 
 
-def as_asked(study: Study, frame: Frame) -> tuple[Study, Array, list[str]]:
+def as_asked(study: Study, form: FullForm) -> tuple[Study, Array, list[str]]:
     """Without any answer that skip logic would not have asked for: no interview can know it."""
-    passed = passed_over(frame.program, study.recorded)
+    passed = passed_over(form.program, study.recorded)
     if not passed.any():
         return study, passed, []
     recorded = without_answers(study.recorded, passed)
-    asked = replace(study, recorded=recorded, answers=as_scored(frame.program, recorded))
+    asked = replace(study, recorded=recorded, answers=as_scored(form.program, recorded))
     changed = (passed & ~np.isnan(study.recorded.values) & (study.answers.values != asked.answers.values)).any(axis=1)
     notes = [
         f"Answers that skip logic would not have asked for were set aside in {counted(int(changed.sum()), 'row')}."

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..logistic_fit import class_shares
-from .policy import GO_ON, Policy
-from .population import at_least, class_chances, fit_steps
-from .problem import Array, Problem
+from ...logistic_fit import class_shares
+from ..search.frontiers import efficient_sums
+from ..search.policy import GO_ON, Policy
+from ..search.population import at_least, class_chances, fit_steps
+from ..search.problem import Array, Problem
 
 
 class Point(NamedTuple):
@@ -28,17 +29,8 @@ def error_at(curve: list[Point], questions: float) -> float | None:
 
 def joined(curves: list[list[Point]]) -> list[Point]:
     """The mean error of several results against their questions together, at the best split of those."""
-    points = np.zeros((1, 2))
-    for curve in curves:
-        points = (points[:, None] + np.array(curve) / [1, len(curves)]).reshape(-1, 2)
-        points = points[efficient(*points.T)]
+    _, points = efficient_sums(np.array(curve) / [1, len(curves)] for curve in curves)
     return [Point(*point) for point in points.tolist()]
-
-
-def efficient(questions: Array, costs: Array) -> Array:
-    """The places, from the shortest up, of the choices that cost less than every shorter one."""
-    rising = np.lexsort((costs, questions))
-    return rising[costs[rising] < np.minimum.accumulate(np.append(np.inf, costs[rising]))[:-1]]
 
 
 def measure(policy: Policy, problem: Problem) -> Point:
@@ -72,7 +64,7 @@ def curtailment_curve(train: Problem, test: Problem, smooth: bool = True) -> lis
     curve = []
     for threshold in [np.inf, *(1 - np.geomspace(1e-7, 0.7, 70))]:
         actions = [np.array([GO_ON]), *(np.where(sureness >= threshold, call, GO_ON) for call, sureness in stages)]
-        curve.append(measure(Policy(order, actions), test))
+        curve.append(measure(Policy(train, order, actions), test))
     return curve
 
 

@@ -7,19 +7,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...compiler.analysis.sums import Sum, Sums
-from ...compiler.analysis.uses import written_in
-from ...compiler.ir.program import Definition, Input, Program
-from ...grammar import syntax
-from ..drafting.declarations import literal, plus, ticked, times
-from .problem import Array
+from ....compiler.analysis.sums import Sum, Sums
+from ....compiler.analysis.uses import written_in
+from ....compiler.ir.program import Definition, Input, Program
+from ....grammar import syntax
+from ...drafting.declarations import literal, plus, ticked, times
+from ..search.problem import Array
 
 MOST_ANSWERS = 32
 MOST_POINTS = 1000
@@ -129,7 +129,8 @@ class Blanks(NamedTuple):
         return self.most if terms == of else min(self.most, (terms + 1) // 2, terms - 1)
 
 
-class RunningSum(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class RunningSum:
     """The widest sum that a result reads. It is `single` if the result, with every answer given, rests on it alone.
 
     It is `listed` if it is written as one SUM or MEAN, whose terms can be put in another order.
@@ -138,7 +139,7 @@ class RunningSum(NamedTuple):
     summands: list[KeyedItem]
     single: bool = False
     listed: bool = False
-    blanks: Blanks = Blanks()
+    blanks: Blanks = field(default_factory=Blanks)
 
 
 def running_sum(program: Program, result: Definition) -> RunningSum:

@@ -1,22 +1,21 @@
-"""The user's trade, from options as they are typed."""
+"""The trade that the user wants between questions and mistakes."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from ...errors import InputError
-from ...grammar.source import fold
-from ...words import some
-from ..priorities import Pairs, cost_pairs, floor_pairs, options_text, read_priorities, share
-from .problem import Trade
+from ....errors import InputError
+from ....grammar.source import fold
+from ....words import some
+from ...priorities import Pairs, Priorities, cost_pairs, floor_pairs, options_text, read_priorities, share
 
 
-@dataclass(frozen=True)
-class Wishes:
-    """`sensitivity` and `costs` are as `read_priorities` takes them."""
+@dataclass(frozen=True, eq=False)
+class Trade:
+    """Limits that must all hold, as they were typed. `priorities` has the floors and costs once outcomes are known."""
 
     questions: float | None = None
     max_questions: int | None = None
@@ -25,14 +24,27 @@ class Wishes:
     costs: Pairs = None
     fixed: int | None = None
     exact: bool = False
+    priorities: Priorities = field(default_factory=Priorities)
 
     @property
     def given(self) -> dict[str, Any]:
         """Each option that was set, by its name on the command line."""
-        values = {
-            part.name.replace("_", "-").replace("costs", "cost"): getattr(self, part.name) for part in fields(self)
-        }
+        names = [part.name for part in fields(self) if part.name != "priorities"]
+        values = {name.replace("_", "-").replace("costs", "cost"): getattr(self, name) for name in names}
         return {name: value for name, value in values.items() if value is not False and value not in (None, (), [], {})}
+
+    @property
+    def limit(self) -> int:
+        """The most questions that anybody may be asked, or 0 for no limit."""
+        return int(self.fixed or self.max_questions or 0)
+
+    @property
+    def error_limit(self) -> float | None:
+        return None if self.max_error is None else share(self.max_error, "--max-error")
+
+    @property
+    def unfloored(self) -> Trade:
+        return replace(self, priorities=replace(self.priorities, floors=()))
 
     def check(self) -> None:
         given = self.given
@@ -44,18 +56,13 @@ class Wishes:
                 raise InputError(f"--{option} must be a number of at least 1")
             if option != "questions" and given.get(option, 0) % 1:
                 raise InputError(f"--{option} must be a whole number")
+        if self.max_error is not None:
+            share(self.max_error, "--max-error")
 
-    def trade(self, outcomes: Sequence[str], order: Sequence[int] | None = None) -> Trade:
-        return Trade(
-            questions=self.questions,
-            max_questions=None if self.max_questions is None else int(self.max_questions),
-            max_error=None if self.max_error is None else share(self.max_error, "--max-error"),
-            priorities=read_priorities(self.sensitivity, self.costs, outcomes, order),
-            fixed=None if self.fixed is None else int(self.fixed),
-            exact=self.exact,
-        )
+    def for_outcomes(self, outcomes: Sequence[str], order: Sequence[int] | None = None) -> Trade:
+        return replace(self, priorities=read_priorities(self.sensitivity, self.costs, outcomes, order))
 
-    def by_result(self, outcomes: dict[str, list[str]]) -> list[Wishes]:
+    def by_result(self, outcomes: dict[str, list[str]]) -> list[Trade]:
         """A floor or a cost goes to each result that has its outcomes, or as `stress.severe=5` to the one named."""
         floors, costs = (_dealt(pairs, outcomes) for pairs in (floor_pairs(self.sensitivity), cost_pairs(self.costs)))
         return [replace(self, sensitivity=floors[result], costs=costs[result]) for result in outcomes]

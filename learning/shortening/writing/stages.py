@@ -7,18 +7,17 @@ Elsewhere a stop must hold with every blank at its lowest answer (`least3`) and 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Literal
 
-from ...grammar import syntax
-from ..drafting.declarations import literal, plus, times
-from .policy import Policy, Reliance, Stop
-from .problem import Problem
-from .summands import Blanks, KeyedItem
+from ....grammar import syntax
+from ...drafting.declarations import literal, plus, times
+from ..form.summands import Blanks, KeyedItem
+from ..search.policy import Policy, Reliance, Stop
 
 FRESH_SUM_EVERY = 40  # Each sum names the one before, and names may nest only so deep.
 
@@ -43,7 +42,6 @@ class Stages:
     """
 
     policy: Policy
-    problem: Problem
     summands: Sequence[KeyedItem]
     namer: Callable[[str], str]
     ending: Ending = "sum"
@@ -77,7 +75,7 @@ class Stages:
         """By the number of terms in their sum."""
         reliance: Reliance = "plain" if not self.guarded else "certain" if self.ending == "both" else "guarded"
         stops: dict[int, list[Stop]] = {}
-        for stop in self.policy.stops(self.problem, "nothing" if self.spelt_out else reliance):
+        for stop in self.policy.stops("nothing" if self.spelt_out else reliance):
             stops.setdefault(stop.stage - self.hinted, []).append(stop)
         if self.ending == "full" and not self.policy.hands_over:
             del stops[len(self.order)]
@@ -104,47 +102,48 @@ class Stages:
             }
         return {"Running sums, in the order of asking.": self.sums(), "A stop needs enough answers.": self.counts()}
 
+    def series(
+        self, kind: str, stages: Iterable[int], added: Callable[[int, int], list[syntax.Expression]]
+    ) -> dict[int, syntax.Define]:
+        """A LET for each stage, which is the one before and what is `added` between the two."""
+        lets = {}
+        for before, terms in pairwise([0, *stages]):
+            fills_blanks = kind == "sum" and (self.may_miss(before) or self.may_miss(terms))
+            chained = len(lets) % FRESH_SUM_EVERY and not fills_blanks
+            total = [self.name(kind, before), *added(before, terms)] if chained else added(0, terms)
+            lets[terms] = syntax.Define("LET", self.name(kind, terms), plus(total))
+        return lets
+
     def bound(self, kind: str, end: int) -> dict[int, syntax.Define]:
         """Only for the stages whose stops read it."""
-        lets, before = {}, 0
-        for terms, stops in self.stops.items():
-            if any(self.sides(stop)[end] for stop in stops):
-                start = before if len(lets) % FRESH_SUM_EVERY else 0
-                added: list[syntax.Expression] = [self.name(kind, before)] if start else []
-                ranges = [
-                    (self.starts[at], self.starts[at] + each.unit * each.points[-1])
-                    for at, each in enumerate(self.order)
-                ]
-                for ends, run in groupby(range(start, terms), ranges.__getitem__):
-                    parts = [self.order[at].written()[0] for at in run]
-                    added.append(Blanks(len(parts), ends[end]).total(parts, len(parts)))
-                lets[terms], before = syntax.Define("LET", self.name(kind, terms), plus(added)), terms
-        return lets
+        ranges = [(low, low + each.unit * each.points[-1]) for low, each in zip(self.starts, self.order, strict=True)]
+
+        def added(start: int, stop: int) -> list[syntax.Expression]:
+            runs = [
+                (ends[end], [self.terms[at] for at in run])
+                for ends, run in groupby(range(start, stop), ranges.__getitem__)
+            ]
+            return [Blanks(len(run), stand_in).total(run, len(run)) for stand_in, run in runs]
+
+        read = [terms for terms, stops in self.stops.items() if any(self.sides(stop)[end] for stop in stops)]
+        return self.series(kind, read, added)
 
     def sides(self, stop: Stop) -> tuple[bool, bool]:
         """Whether a stop has a lower and an upper limit."""
         return stop.low > 0, stop.low == 0 or stop.high < len(self.policy.actions[stop.stage]) - 1
 
     def sums(self) -> dict[int, syntax.Define]:
-        parts, lets, before = [summand.written()[0] for summand in self.order], {}, 0
-        for count, terms in enumerate(self.stops):
-            chained = count % FRESH_SUM_EVERY and not self.may_miss(before) and not self.may_miss(terms)
-            added = [self.name("sum", before), *parts[before:terms]] if chained else parts[:terms]
-            lets[terms] = syntax.Define("LET", self.name("sum", terms), self.blanks.total(added, self.may_miss(terms)))
-            before = terms
-        return lets
+        def added(start: int, stop: int) -> list[syntax.Expression]:
+            terms, most = self.terms[start:stop], self.may_miss(stop)
+            return [self.blanks.total(terms, most)] if most else terms
+
+        return self.series("sum", self.stops, added)
 
     def counts(self) -> dict[int, syntax.Define]:
         """How many of each sum's terms were answered."""
-        names, lets, before = [syntax.Name(summand.input.declared.name) for summand in self.order], {}, 0
-        for count, terms in enumerate(self.stops if self.guarded else ()):
-            chained = count % FRESH_SUM_EVERY
-            more = syntax.Call("ANSWERED", tuple(names[before if chained else 0 : terms]))
-            if not self.decides_all(terms):
-                total = plus([self.name("answered", before), more]) if chained else more
-                lets[terms] = syntax.Define("LET", self.name("answered", terms), total)
-            before = terms
-        return lets
+        names = tuple(syntax.Name(summand.input.declared.name) for summand in self.order)
+        guarded = [terms for terms in self.stops if self.guarded and not self.decides_all(terms)]
+        return self.series("answered", guarded, lambda start, stop: [syntax.Call("ANSWERED", names[start:stop])])
 
     def conditions(self, terms: int) -> list[syntax.Expression | None]:
         """One for each stop of a stage. None stands for ELSE."""
@@ -204,3 +203,7 @@ class Stages:
     @cached_property
     def starts(self) -> list[Fraction]:
         return [summand.written()[1] for summand in self.order]
+
+    @cached_property
+    def terms(self) -> list[syntax.Expression]:
+        return [summand.written()[0] for summand in self.order]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .policy import GO_ON
+from .policy import GO_ON, successors
 from .population import Population
 from .problem import LEAST_CASES, Array, Problem
 
@@ -64,8 +64,8 @@ class Tallies:
                 for asked in plan.order[summed:stage]:
                     sums += population.scored[asked]
                 summed = stage
-                span = sum(int(problem.points[asked][-1]) for asked in plan.order[:stage])
-                shape = (span + 1, problem.outcomes, 1 if item is None else len(problem.points[item]))
+                answers = 1 if item is None else len(problem.points[item])
+                shape = (problem.span(plan.order[:stage]) + 1, problem.outcomes, answers)
                 cells = sums * shape[1] + population.truth
                 if item is not None:
                     cells = cells * shape[2] + population.levels[item]
@@ -89,10 +89,6 @@ class Tallies:
             sums += population.scored[item]
             size += int(self.problem.points[item][-1])
         return shares
-
-
-def successors(size: int, points: Array) -> Array:
-    return np.arange(size)[:, None] + points
 
 
 def handover_questions(problem: Problem, plan: StagePlan) -> Array:

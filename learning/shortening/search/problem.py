@@ -1,20 +1,34 @@
-"""What the search is given: answers as arrays, and the trade that the user wants."""
+"""What the search is given: answers as arrays."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...study.design import PLAIN, Design
-from ..priorities import Priorities, effective_rows
+from ....study.design import PLAIN, Design
+from ...priorities import effective_rows
 
 Array = NDArray[Any]
 LEAST_CASES = 20  # With fewer rows than this, little is known of an outcome.
+
+
+class HintSource(NamedTuple):
+    """From another result: the points of its first `item`, or with none its outcome, whose worth is in `ranks`."""
+
+    result: int
+    item: int | None
+    ranks: tuple[int, ...]
+    values: Array
+
+
+class Hint(NamedTuple):
+    sources: list[HintSource]
+    weight: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +46,8 @@ class Problem:
 
     `passed` marks the items that skip logic keeps from each respondent, which cost no question either.
     `gate(levels, parents)` finds them for new answers, and gives such items their OTHERWISE levels.
+
+    `result` is its place among the results that share an interview. With a `hint` from those, that is the last item.
     """
 
     points: list[Array]
@@ -48,6 +64,8 @@ class Problem:
     passed: Array | None = None
     gate: Callable[[Array, Array], tuple[Array, Array]] | None = None
     design: Design = PLAIN
+    result: int = 0
+    hint: Hint | None = None
 
     @property
     def items(self) -> int:
@@ -102,31 +120,14 @@ class Problem:
             design=self.design.take(rows),
         )
 
+    def span(self, items: Iterable[int]) -> int:
+        """The most that these items can add up to."""
+        return sum(int(self.points[item][-1]) for item in items)
+
     def certain(self, asked: tuple[int, ...]) -> Array:
         """For each running sum of these items, the outcome that no further answer could change, or -1."""
-        span = sum(int(self.points[item][-1]) for item in asked)
+        span = self.span(asked)
         if self.bands is None:
             return np.full(span + 1, -1)
         changes = np.concatenate([[0], np.cumsum(self.bands[1:] != self.bands[:-1])])
         return np.where(changes[: span + 1] == changes[-span - 1 :], self.bands[: span + 1], -1)
-
-
-@dataclass(frozen=True, eq=False)
-class Trade:
-    """Limits that must all hold."""
-
-    questions: float | None = None
-    max_questions: int | None = None
-    max_error: float | None = None
-    priorities: Priorities = field(default_factory=Priorities)
-    fixed: int | None = None
-    exact: bool = False
-
-    @property
-    def limit(self) -> int | None:
-        """The most questions that anybody may be asked."""
-        return self.fixed or self.max_questions
-
-    @property
-    def unfloored(self) -> Trade:
-        return replace(self, priorities=replace(self.priorities, floors=()))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...documents.document import (
+from ....documents.document import (
     COLOURS,
     Block,
     Code,
@@ -21,18 +21,18 @@ from ...documents.document import (
     plain,
     plain_fields,
 )
-from ...evaluation.statistics.differences import Difference, difference_blocks
-from ...evaluation.statistics.metrics import Proportion
-from ...words import percent
-from ..outcome_rates import share_text
+from ....evaluation.statistics.differences import Difference, difference_blocks
+from ....evaluation.statistics.metrics import Proportion
+from ....words import percent
+from ...outcome_rates import share_text
+from ..search.problem import Array
 from .baselines import Point, error_at
 from .figures import Figures, JointFigures, ScoreFigures
-from .problem import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from ...rules import Rules
+    from ....rules import Rules
 
 TREE, CURTAILMENT, OURS = "Tree pruned for questions", "Stochastic curtailment", "rulescore shorten"
 CHART_ROWS, CHART_COLUMNS = 13, 60

@@ -30,6 +30,7 @@ class Stop(NamedTuple):
 class Policy:
     """`actions[k][s]` is the outcome after k items totalling s, or GO_ON. Going on at the end means handing over."""
 
+    problem: Problem
     order: tuple[int, ...]
     actions: list[Array]
 
@@ -43,7 +44,7 @@ class Policy:
         return next((stage for stage, actions in enumerate(self.actions) if (actions != GO_ON).any()), len(self.order))
 
     def run(self, problem: Problem) -> tuple[Array, Array]:
-        """Each respondent's outcome and number of questions."""
+        """Each respondent's outcome and number of questions, in its own problem or in other rows of it."""
         if problem.alert_needs is None and problem.passed is None:
             called, stages = self.stopping(problem)
             return np.where(called == GO_ON, problem.truth, called), stages - problem.free
@@ -79,7 +80,7 @@ class Policy:
             rows, sums = rows[~done], sums[~done]
         return called, stages
 
-    def settled(self, problem: Problem, earliest: int) -> Policy:
+    def settled(self, earliest: int) -> Policy:
         """The same outcomes, stopping wherever every way on ends alike, and without the stages that nobody reaches.
 
         A rule file's interview ends as soon as ranges settle its result. Once every such stop is spelled out, it can
@@ -87,35 +88,35 @@ class Policy:
         """
         actions = [stage.copy() for stage in self.actions]
         for stage in reversed(range(earliest, len(self.order))):
-            ways = actions[stage + 1][np.arange(len(actions[stage]))[:, None] + problem.points[self.order[stage]]]
+            ways = actions[stage + 1][successors(len(actions[stage]), self.problem.points[self.order[stage]])]
             alike = (ways == ways[:, :1]).all(axis=1) & (actions[stage] == GO_ON)
             actions[stage][alike] = ways[alike, 0]
-        reached = Policy(self.order, actions).reached(problem)
+        reached = Policy(self.problem, self.order, actions).reached()
         last = max(stage for stage, sums in enumerate(reached) if sums.any())
         if (actions[last][reached[last]] != GO_ON).all():
             solid = np.flatnonzero(reached[last])
             nearest = np.searchsorted(solid, np.arange(len(actions[last]))).clip(0, len(solid) - 1)
             actions[last] = actions[last][solid[nearest]]
-        return Policy(self.order[:last], actions[: last + 1])
+        return Policy(self.problem, self.order[:last], actions[: last + 1])
 
-    def reached(self, problem: Problem) -> list[Array]:
+    def reached(self) -> list[Array]:
         """At each stage, which sums somebody could arrive with."""
         reached = [np.ones(1, dtype=bool)]
         for stage, item in enumerate(self.order):
             going = np.flatnonzero(reached[-1] & (self.actions[stage] == GO_ON))
             reached.append(np.zeros(len(self.actions[stage + 1]), dtype=bool))
-            reached[-1][going[:, None] + problem.points[item]] = True
+            reached[-1][going[:, None] + self.problem.points[item]] = True
         return reached
 
-    def stops(self, problem: Problem, reliance: Reliance = "plain") -> list[Stop]:
+    def stops(self, reliance: Reliance = "plain") -> list[Stop]:
         """The rules to write, to be read in order. A stop that the later rules settle just as early is left out."""
         stops: list[Stop] = []
-        for stage, reached in reversed(list(enumerate(self.reached(problem)))):
+        for stage, reached in reversed(list(enumerate(self.reached()))):
             actions = self.actions[stage]
             runs = [
                 (action, list(run)) for action, run in groupby(np.flatnonzero(reached).tolist(), actions.__getitem__)
             ]
-            found, certain = [], problem.certain(self.order[:stage])
+            found, certain = [], self.problem.certain(self.order[:stage])
             for position, (action, sums) in enumerate(runs):
                 may_go = reliance != "nothing" and (reliance != "certain" or (certain[sums] == action).all())
                 implied = may_go and all(self.implied(stops, stage, total, action, reliance) for total in sums)
@@ -140,3 +141,7 @@ class Policy:
             if reliance == "plain" and stop.low <= total and most <= stop.high:
                 return True
         return bool(later) and not self.hands_over
+
+
+def successors(size: int, points: Array) -> Array:
+    return np.arange(size)[:, None] + points

@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ...errors import InputError
-from ...evaluation.statistics.metrics import confusion
-from ..priorities import Floor, margin
+from ....errors import InputError
+from ....evaluation.statistics.metrics import confusion
+from ...priorities import Floor, margin
+from .frontiers import efficient
 from .induction import Chain, Solution, StagePlan, Tallies, plan_cost
 from .ordering import describe_cuts, greedy_order, polish, sharpen
 from .policy import Policy
 from .population import model_population
-from .problem import Array, Problem, Trade
+from .problem import Array, Problem
+from .trade import Trade
 
 PRICES = np.concatenate([[0], np.geomspace(1e-5, 0.25, 90), [1000]])
 MOST_FLOOR_STEPS = 22
@@ -30,6 +33,13 @@ MOST_CELLS = 3_000_000
 class TooShort(InputError):
     def __init__(self, shortest: float) -> None:
         super().__init__(f"no interview is that short: the shortest asks {shortest:.2f} on average")
+
+
+class Measured(NamedTuple):
+    """The mean questions and the counts of [true, called] outcomes among the real rows."""
+
+    questions: float
+    counts: Array
 
 
 @dataclass(eq=False)
@@ -50,17 +60,23 @@ class Candidate:
     def confusion(self) -> Array:
         return self.solution.confusion[self.price]
 
+    @property
+    def problem(self) -> Problem:
+        return self.chain.problem
+
+    def risk(self, loss: Array) -> float:
+        return float((self.confusion * loss).sum())
+
     @cached_property
     def policy(self) -> Policy:
         plan, actions = self.chain.plan, [stage[self.price] for stage in self.solution.actions]
-        return Policy(plan.order[: plan.horizon], actions).settled(self.chain.problem, plan.earliest)
+        return Policy(self.problem, plan.order[: plan.horizon], actions).settled(plan.earliest)
 
     @cached_property
-    def measured(self) -> tuple[float, Array]:
-        """The mean questions and the counts of [true, called] outcomes among the real rows."""
-        problem = self.chain.problem
+    def measured(self) -> Measured:
+        problem = self.problem
         called, questions = self.policy.run(problem)
-        return problem.mean(questions), confusion(problem.truth, called, problem.outcomes, problem.weights)
+        return Measured(problem.mean(questions), confusion(problem.truth, called, problem.outcomes, problem.weights))
 
 
 class Search:
@@ -95,8 +111,7 @@ class Search:
         problem, trade = self.problem, self.trade
         cuts, opening = describe_cuts(problem, tallies.population), len(problem.opening)
         outside = 0 if problem.alert_needs is None else problem.alert_needs.shape[1] - problem.items
-        limit = trade.limit
-        horizon = problem.items if limit is None else min(problem.items, limit + problem.free - outside)
+        horizon = min(problem.items, trade.limit + problem.free - outside) if trade.limit else problem.items
         hands_over = problem.judge_needs is not None
         whole = StagePlan(greedy_order(problem, cuts), horizon if trade.fixed else max(opening, 1), horizon, hands_over)
         plans = []
@@ -131,9 +146,6 @@ class Search:
         plans = [plan._replace(order=order) for order in orders]
         return min(plans, key=lambda plan: plan_cost(tallies, plan, self.loss, None))
 
-    def choose(self, trade: Trade | None = None) -> Policy:
-        return self.best(trade or self.trade).policy
-
     def best(self, trade: Trade) -> Candidate:
         """The least costly policy within the limits; or, with a limit on error and none on length, the shortest."""
         best = self.least_costly(self.candidates, trade.unfloored, self.loss)
@@ -150,11 +162,11 @@ class Search:
         """
         floors = [each.with_margin(self.problem.effective_size(each.outcomes)) for each in trade.priorities.floors]
         in_model, in_rows = (
-            [*floors, *trade.priorities.guards(counts)] for counts in (unfloored.confusion, unfloored.measured[1])
+            [*floors, *trade.priorities.guards(counts)] for counts in (unfloored.confusion, unfloored.measured.counts)
         )
 
         def broken(candidate: Candidate) -> Array:
-            return short_of(in_model, candidate.confusion) | short_of(in_rows, candidate.measured[1])
+            return short_of(in_model, candidate.confusion) | short_of(in_rows, candidate.measured.counts)
 
         def holds(candidate: Candidate) -> bool:
             return candidate.exact or not (short_of(in_model, candidate.confusion).any() or broken(candidate).any())
@@ -192,28 +204,22 @@ class Search:
         elif trade.max_questions is not None:
             price /= 10
 
-        def cost(candidate: Candidate) -> float:
-            return float((candidate.confusion * loss).sum() + price * candidate.questions)
-
         def best_of(candidates: list[Candidate]) -> Candidate | None:
-            near = (each for each in sorted(candidates, key=cost) if self.promising(each, trade))
-            return next((each for each in near if holds(each) and self.allowed(each, trade)), None)
+            ranked = sorted(candidates, key=lambda each: each.risk(loss) + price * each.questions)
+            return next((each for each in ranked if self.allowed(each, trade) and holds(each)), None)
 
         # No estimate of a tiny error is as good as certainty, if the budget stretches to it.
-        best = best_of([each for each in candidates if each.exact and trade.questions is not None]) or best_of(
-            candidates
-        )
-        if best and trade.questions is not None and best.measured[0] < 0.97 * trade.questions and not best.exact:
+        certain = [each for each in candidates if each.exact and trade.questions is not None]
+        best = best_of(certain) or best_of(candidates)
+        if best and trade.questions is not None and best.measured.questions < 0.97 * trade.questions and not best.exact:
             best = best_of([best, *self.between(best, candidates, trade.questions)])
         return best
 
-    def frontier(self) -> list[Policy]:
-        """The best policy at each price, which is the curve to set beside another method's thresholds."""
-        errors, questions = np.array(
-            [((each.confusion * self.loss).sum(), each.questions) for each in self.candidates]
-        ).T
-        best = np.unique((errors + self.prices[:, None] * questions).argmin(axis=1))
-        return [self.candidates[at].policy for at in best]
+    @cached_property
+    def frontier(self) -> list[Candidate]:
+        """Those that cost less than every shorter one."""
+        points = np.array([(each.questions, each.risk(self.loss)) for each in self.candidates])
+        return [self.candidates[at] for at in efficient(points)]
 
     def between(self, best: Candidate, candidates: list[Candidate], questions: float) -> list[Candidate]:
         """Policies for the lengths that no price gives, because one early stop takes many respondents at once.
@@ -238,28 +244,27 @@ class Search:
                 )
         return found
 
-    def promising(self, candidate: Candidate, trade: Trade) -> bool:
-        """By the model, which counts a little differently from the real rows. Those have the last word on length."""
-        too_long = trade.questions is not None and candidate.questions > 1.1 * trade.questions + 0.2
-        return not too_long and (candidate.exact or self.accurate(trade, candidate.confusion))
-
     def allowed(self, candidate: Candidate, trade: Trade) -> bool:
-        questions, counts = candidate.measured
-        too_long = trade.questions is not None and questions > trade.questions + 1e-9
-        return not too_long and (candidate.exact or self.accurate(trade, counts))
+        """By the model, which is quick to ask, and then by the real rows. Those have the last word on length."""
+        budget = np.inf if trade.questions is None else trade.questions
+        return (
+            candidate.questions <= 1.1 * budget + 0.2
+            and (candidate.exact or self.accurate(trade, candidate.confusion))
+            and candidate.measured.questions <= budget + 1e-9
+            and (candidate.exact or self.accurate(trade, candidate.measured.counts))
+        )
 
     def accurate(self, trade: Trade, counts: Array) -> bool:
         """Whether the limit on error holds with a margin for chance."""
-        if trade.max_error is None:
-            return True
-        return 1 - counts.trace() / counts.sum() <= trade.max_error - margin(trade.max_error, self.size) + 1e-12
+        limit = trade.error_limit
+        return limit is None or 1 - counts.trace() / counts.sum() <= limit - margin(limit, self.size) + 1e-12
 
     @cached_property
     def size(self) -> float:
         return self.problem.effective_size()
 
     def shortest(self) -> float:
-        return min(each.measured[0] for each in sorted(self.candidates, key=lambda each: each.questions)[:5])
+        return min(each.measured.questions for each in sorted(self.candidates, key=lambda each: each.questions)[:5])
 
     def why_not(self, trade: Trade) -> InputError:
         if trade.questions is not None and trade.questions < self.shortest():
@@ -267,7 +272,8 @@ class Search:
         reason = f"no interview keeps those limits with a margin for chance on {len(self.problem.truth):,} rows"
         if trade.priorities.floors and (len(trade.priorities.order) > 2 or trade.priorities.unprotected):
             reason += f" without {trade.priorities.guarded_against()}"
-        counts = self.best(replace(trade.unfloored, max_error=None, questions=trade.questions or np.inf)).measured[1]
+        loosest = replace(trade.unfloored, max_error=None, questions=trade.questions or np.inf)
+        counts = self.best(loosest).measured.counts
         error = 1 - counts.trace() / counts.sum()
         return InputError(f"{reason} (the least error is about {error:.1%}): {trade.priorities.advice()}")
 
@@ -279,7 +285,7 @@ def short_of(floors: Sequence[Floor], counts: Array) -> Array:
 def refuse_too_large(problem: Problem) -> None:
     if problem.items > MOST_ITEMS:
         raise InputError(f"the result has {problem.items} items, and shorten takes at most {MOST_ITEMS}")
-    answers, span = sum(len(points) for points in problem.points), sum(int(points[-1]) for points in problem.points)
+    answers, span = sum(len(points) for points in problem.points), problem.span(range(problem.items))
     if answers * span * problem.outcomes > MOST_CELLS:
         raise InputError(
             f"too large to shorten: {answers:,} possible answers x a sum of up to {span:,} x {problem.outcomes} "

@@ -7,20 +7,20 @@ from itertools import product
 
 import numpy as np
 
-from ...errors import InputError
-from ...grammar import syntax
-from ..drafting.withholding import all_written
-from .problem import Array, Problem
-from .summands import running_sum
-from .target import Target, tabulate
-from .writing import Writer
+from ....errors import InputError
+from ....grammar import syntax
+from ...drafting.withholding import all_written
+from ..form.summands import running_sum
+from ..form.target import Target, tabulate
+from ..search.problem import Array, Problem
+from .writer import Writer
 
 DIGITS = 4
 
 
 def add_estimate(writer: Writer, target: Target, training: Problem, count: int) -> None:
     """`training.truth` has the full form's score. The `count` includes the questions that every form must ask."""
-    truth, weights, required = training.truth, training.weights, writer.frame.required
+    truth, weights, required = training.truth, training.weights, writer.form.required
     if not np.ptp(truth):
         raise InputError(f"too little data: every training row has the same {target.name}")
     forced = [at for at, each in enumerate(target.summed) if each in required]

@@ -9,41 +9,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from .induction import StagePlan
-from .problem import Array, Problem
+from .problem import Array, Hint, HintSource, Problem
 
 MOST_WEIGHT = 12
 MOST_HINT = 31
 MOST_STATES = 1500
 
 
-class HintSource(NamedTuple):
-    """From another result: the points of its first `item`, or with none its outcome, whose worth is in `ranks`."""
-
-    result: int
-    item: int | None
-    ranks: tuple[int, ...]
-    values: Array
-
-
-class Hint(NamedTuple):
-    sources: list[HintSource]
-    weight: int
-
-
-def band_sources(result: int, problem: Problem, called: Array) -> list[HintSource]:
+def band_sources(problem: Problem, called: Array) -> list[HintSource]:
     """Both ways round, since two scales may run in opposite directions."""
     ranks = np.zeros(problem.outcomes, dtype=int)
     ranks[problem.ranking] = np.arange(len(problem.ranking))
-    return [HintSource(result, None, tuple(way.tolist()), way[called]) for way in (ranks, ranks.max() - ranks)]
+    return [HintSource(problem.result, None, tuple(way.tolist()), way[called]) for way in (ranks, ranks.max() - ranks)]
 
 
-def item_source(result: int, problem: Problem, item: int) -> HintSource:
-    return HintSource(result, item, tuple(problem.points[item].tolist()), problem.scored[item])
+def item_source(problem: Problem, item: int) -> HintSource:
+    return HintSource(problem.result, item, tuple(problem.points[item].tolist()), problem.scored[item])
 
 
 def find_hint(problem: Problem, asked: Sequence[int], sources: Sequence[HintSource]) -> Hint | None:
@@ -62,7 +47,7 @@ def find_hint(problem: Problem, asked: Sequence[int], sources: Sequence[HintSour
     if together * MOST_WEIGHT < 1:
         return None
     weight = max(round(1 / together), 1)
-    return Hint(chosen, weight) if weight * sum(points[-1] for points in problem.points) <= MOST_STATES else None
+    return Hint(chosen, weight) if weight * problem.span(range(problem.items)) <= MOST_STATES else None
 
 
 def with_hint(problem: Problem, plan: StagePlan, hint: Hint) -> tuple[Problem, StagePlan]:
@@ -87,5 +72,6 @@ def with_hint(problem: Problem, plan: StagePlan, hint: Hint) -> tuple[Problem, S
         alert_needs=needs,
         judge_needs=needs | (np.arange(len(needs.T)) < count),
         names=(*problem.names[:count], "", *problem.names[count:]),
+        hint=hint,
     )
     return hinted, StagePlan((count, *plan.order), len(opening), count, hands_over=True)

@@ -1,0 +1,1 @@
+"""How a short form does on held-out respondents, and the report of it."""

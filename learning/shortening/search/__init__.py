@@ -1,0 +1,1 @@
+"""The order of the items and where to stop, found on arrays with no rule file in sight."""
