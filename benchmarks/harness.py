@@ -21,6 +21,8 @@ PEER_PYTHON = os.environ.get("PEER_PYTHON", sys.executable)
 RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
 WEKA_JAR = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
 
+FIRST_RELEASE = "84257cf"
+
 AHEAD = 2
 # Whatever a row stands beside is a peer unless it is listed here, so a new row cannot escape a target.
 OURSELVES = {
@@ -29,6 +31,7 @@ OURSELVES = {
     "checking its rule file",
     "our JavaScript target",
     "our own on complete rows",
+    "the first release",
     "the first release's query",
     "the next smaller file, scaled by size",
     "the second run",
@@ -112,6 +115,13 @@ def bare_python():
     with tempfile.TemporaryDirectory() as folder:
         venv.create(folder, symlinks=True)
         return min(run_command(Path(folder, "bin", "python"), "-c", "pass")[1] for _ in range(7))
+
+
+def unpack_first_release(folder):
+    """Returns the folder, which is then fit for PYTHONPATH."""
+    archive = subprocess.check_output(["git", "archive", "--prefix=rulescore/", FIRST_RELEASE], cwd=HERE.parent)
+    subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
+    return folder
 
 
 def main(run):

@@ -15,6 +15,11 @@ from headlines import HEADLINES
 
 # Each script's title, and the conditions that hold for all of its rows.
 AREAS = {
+    "interfaces": (
+        "Every command, and its Python function",
+        "Each is timed on a small input and a large one, beside version 0.1.0 on the same files. None may be slower "
+        "by more than the noise, which is a fifth.",
+    ),
     "scorers": (
         "Scorers, checking and compiling",
         "The trees are fitted to NHANES, and 2% of the answers are blank. Scorers are timed after warming up. "
