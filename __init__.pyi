@@ -19,7 +19,7 @@ from .learning.importing.distilling import distill as distill
 from .learning.importing.exporting import export as export
 from .learning.importing.from_model import from_model as from_model
 from .learning.importing.from_sklearn import from_sklearn as from_sklearn
-from .learning.importing.printed import from_printed as from_printed
+from .learning.importing.printed.from_printed import from_printed as from_printed
 from .learning.irt.calibration import calibrate as calibrate
 from .learning.irt.comparison import compare_with_trees as compare_with_trees
 from .learning.irt.estimation import ConvergenceError as ConvergenceError

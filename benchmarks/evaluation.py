@@ -11,9 +11,9 @@ from harness import RSCRIPT, RULESCORE, SHARED, Row, best_of, main, run_command
 from sklearn.tree import DecisionTreeClassifier
 
 import rulescore
+from rulescore import from_sklearn
 from rulescore.evaluation.accuracy.evaluate import evaluate
 from rulescore.evaluation.factors.invariance import invariance
-from rulescore.learning.importing.from_sklearn import from_sklearn
 
 ITEMS = [f"PHQ{number}" for number in range(1, 10)]
 LAVAAN = """

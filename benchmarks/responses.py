@@ -21,7 +21,7 @@ from harness import RULESCORE, Row, best_of, main
 from sklearn.tree import DecisionTreeClassifier
 
 import rulescore
-from rulescore.learning.importing.from_sklearn import from_sklearn
+from rulescore import from_sklearn
 from rulescore.responses.formats.writing import write_table
 
 ITEMS = [f"Q{number}" for number in range(1, 10)]

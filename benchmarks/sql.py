@@ -20,7 +20,7 @@ from harness import HERE, PEER_PYTHON, RULESCORE, Row, bare_python, best_of, mai
 from sklearn.tree import DecisionTreeClassifier
 
 import rulescore
-from rulescore.learning.importing.from_sklearn import from_sklearn
+from rulescore import from_sklearn
 
 sys.path += [str(HERE.parent / "tests"), str(HERE.parent / "examples")]
 from simulate_phq9 import ITEMS, simulate  # noqa: E402

@@ -17,7 +17,7 @@ from ..sample.dataset import read_dataset
 from ..sample.domains import Scales, field_names
 from ..training import Training, fit_dataset
 from .inputs import model_columns, renamed, training_columns
-from .pipelines import layers
+from .libraries.pipelines import layers
 
 
 def distill(

@@ -1,19 +1,19 @@
 """`export`: a saved model or a printed tree, as rules."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path, PurePath
 from typing import Any, TypedDict, Unpack
 
 from ...errors import InputError, refuse_unknown_keywords
 from ...files import PathLike
-from ...rules import Rules, RulesLike
+from ...rules import Rules
 from ..methods import flag, given_options
-from ..sample.domains import Scales
-from .libraries import SavedModel, is_saved_model
-from .model_files import text_of
-from .printed import from_printed
-from .printed_lines import NOT_A_TREE, is_printed_tree
+from .inputs import ModelOptions
+from .libraries.model_files import text_of
+from .libraries.models import SavedModel, is_saved_model
+from .printed.from_printed import from_printed
+from .printed.lines import NOT_A_TREE, is_printed_tree
 
 
 class DistillOptions(TypedDict, total=False):
@@ -26,16 +26,7 @@ class DistillOptions(TypedDict, total=False):
     cluster: str | None
 
 
-class ExportOptions(DistillOptions, total=False):
-    domains: Scales
-    fields: str | Iterable[str]
-    names: Sequence[str] | None
-    classes: Sequence[Any] | None
-    probabilities: bool
-    map: Any
-    instrument: RulesLike | None
-    result: str
-    title: str | None
+class ExportOptions(ModelOptions, DistillOptions, total=False):
     unseen_to_larger: bool
 
 

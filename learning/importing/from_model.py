@@ -19,18 +19,18 @@ from ...words import some
 from ..drafting.declarations import refuse_collisions
 from ..drafting.rule_file import Draft, assemble, load_instrument, names_in, outcomes_of
 from ..sample.domains import Scales, codes_of, listed_domain
-from .fitted import Fitted
+from .converting.model_rules import Writer
+from .converting.ordering import question_order
+from .converting.reading import Reading
+from .converting.single_tree import draft_single_tree
+from .converting.terms import scores_of
+from .converting.verifying import Verifier, random_rows, rows_at_cuts
 from .inputs import check_coding, imported_inputs, model_columns, renamed, training_columns
-from .libraries import SavedModel, read_model
-from .model_files import read_model_file
-from .model_rules import Writer
-from .ordering import question_order
-from .pipelines import Feature, Tracer, gives_sparse, layers, source_feature, threshold_of
-from .reading import Reading
-from .single_tree import draft_single_tree
-from .sklearn_models import is_single_tree
-from .terms import scores_of
-from .verifying import Verifier, random_rows, rows_at_cuts
+from .libraries.fitted import Fitted
+from .libraries.model_files import read_model_file
+from .libraries.models import SavedModel, read_model
+from .libraries.pipelines import Feature, Tracer, gives_sparse, layers, source_feature, threshold_of
+from .libraries.sklearn_models import is_single_tree
 
 
 def from_model(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -14,11 +14,26 @@ from ...grammar.source import fold
 from ...responses.columns import Column, read_column
 from ...responses.formats.reading import read_table
 from ...responses.table import Table
+from ...rules import RulesLike
 from ...study.strays import find_strays
 from ...words import some
 from ..sample.domains import NUMBER, Scales, codes_of, field_names, given_domains, infer_inputs
 from ..trees.nodes import TreeNode
-from .pipelines import layers
+from .libraries.pipelines import layers
+
+
+class ModelOptions(TypedDict, total=False):
+    """The keywords of `from_model`."""
+
+    domains: Scales
+    fields: str | Iterable[str]
+    names: Sequence[str] | None
+    classes: Sequence[Any] | None
+    probabilities: bool
+    map: Any
+    instrument: RulesLike | None
+    result: str
+    title: str | None
 
 
 def imported_inputs(

@@ -19,7 +19,7 @@ from rulescore import export, parse
 from rulescore.errors import InputError
 from rulescore.grammar.diagnostics import RuleError
 from rulescore.learning.importing.distilling import distill
-from rulescore.learning.importing.printed import from_printed
+from rulescore.learning.importing.printed.from_printed import from_printed
 from support.learning import ITEMS, outcomes, respondents, rule_lines, run
 
 RPART = """n= 100

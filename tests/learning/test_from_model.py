@@ -20,7 +20,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from rulescore import InputError, export, format_rules, from_model, parse
-from rulescore.learning.importing import fitted, terms
+from rulescore.learning.importing.converting import terms
+from rulescore.learning.importing.libraries import fitted
 from support.engines import LOCAL, engine
 from support.fitted_models import (
     ITEMS,

@@ -14,8 +14,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, OneHotEncoder, OrdinalEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
 
+from rulescore import from_sklearn
 from rulescore.errors import InputError
-from rulescore.learning.importing.from_sklearn import from_sklearn
 from support.engines import engine
 from support.learning import ITEMS, outcomes, respondents, rule_lines
 from support.node import run_javascript

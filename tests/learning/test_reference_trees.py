@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from rulescore.learning.drafting.rule_file import assemble
-from rulescore.learning.importing.printed import from_printed
+from rulescore.learning.importing.printed.from_printed import from_printed
 from rulescore.learning.trees.c45 import C45Classifier
 from rulescore.learning.trees.cart import CARTClassifier, CARTRegressor
 from rulescore.learning.trees.chaid import CHAIDClassifier

@@ -8,8 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from rulescore import load, parse
-from rulescore.learning.importing.from_sklearn import from_sklearn
+from rulescore import from_sklearn, load, parse
 from support.engines import LOCAL, engine
 from support.stored_values import INVALID, SCALE, readings
 

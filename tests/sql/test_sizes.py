@@ -68,7 +68,7 @@ def test_a_fitted_tree_with_blanks_and_an_unbounded_field(numeric):
     import pandas
     from sklearn.tree import DecisionTreeClassifier
 
-    from rulescore.learning.importing.from_sklearn import from_sklearn
+    from rulescore import from_sklearn
 
     dice = random.Random(3)
     rows = [{"x": round(dice.uniform(-9, 9), 1)} | {n: dice.randrange(4) for n in "abcd"} for _ in range(2500)]

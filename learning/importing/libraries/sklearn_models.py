@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import InputError
-from ...grammar import limits
-from ..sample.domains import means_blank
+from ....errors import InputError
+from ....grammar import limits
+from ...sample.domains import means_blank
 from .fitted import Fitted, Link, Tree, narrowed_at_most, refuse, refuse_too_large
 
 _SUPPORTED = "it is not a tree, a random forest, extra trees, gradient boosting, or a linear or logistic regression"

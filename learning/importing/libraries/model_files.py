@@ -4,10 +4,10 @@ import pickletools
 import re
 from pathlib import Path
 
-from ...errors import InputError
-from ...files import PathLike, decode_text
+from ....errors import InputError
+from ....files import PathLike, decode_text
 from .fitted import MODEL_BYTES
-from .libraries import SavedModel, is_saved_model
+from .models import SavedModel, is_saved_model
 
 # A pickle, and each kind of compression that joblib writes.
 _BINARY = re.compile(

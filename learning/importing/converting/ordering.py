@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ...compiler.lowering.ensembles import LEFT, RIGHT, Ensemble, leaves
-from ...targets.numpy.column_runtime import pack
-from ...targets.numpy.tree_masks import TreeMasks
-from ..trees.nodes import TreeNode
+from ....compiler.lowering.ensembles import LEFT, RIGHT, Ensemble, leaves
+from ....targets.numpy.column_runtime import pack
+from ....targets.numpy.tree_masks import TreeMasks
+from ...trees.nodes import TreeNode
 from .reading import Reading
 from .terms import Scores, inputs_of
 

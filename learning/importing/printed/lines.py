@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...errors import InputError
-from ...grammar import limits
+from ....errors import InputError
+from ....grammar import limits
 
 LONGEST_LINE = 2_000
 NOT_A_TREE = "not a tree as it is printed by rpart, tree, partykit, Weka or scikit-learn's export_text"

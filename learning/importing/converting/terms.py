@@ -8,9 +8,9 @@ from itertools import groupby, product
 
 import numpy as np
 
-from ...errors import InputError
-from ..trees.nodes import Region, TreeNode
-from .fitted import DEEPEST, MOST_LEAVES, refuse, refuse_too_large
+from ....errors import InputError
+from ...trees.nodes import Region, TreeNode
+from ..libraries.fitted import DEEPEST, MOST_LEAVES, refuse, refuse_too_large
 from .reading import Reading
 
 _FEW_CELLS = 50  # A table of two inputs may have this many, however few leaves it replaces.

@@ -6,20 +6,20 @@ import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ...compiler.ir.program import Input
-from ...errors import InputError
-from ...grammar import limits
-from ...grammar.source import fold
-from ...responses.formats.reading import read_table
-from ...rules import Rules, RulesLike
-from ...words import number_text, some
-from ..drafting.declarations import refuse_collisions, refuse_merged_labels
-from ..drafting.rule_file import Outcomes, assemble, load_instrument, names_in
-from ..sample.domains import Scales, listed_domain
-from ..trees.nodes import Region, TreeNode, after
-from ..trees.tree_rules import draft_tree
-from .inputs import check_coding, cut_outside_domain, imported_inputs, renamed, training_columns
-from .printed_lines import Line, as_numbers, read_number, read_print
+from ....compiler.ir.program import Input
+from ....errors import InputError
+from ....grammar import limits
+from ....grammar.source import fold
+from ....responses.formats.reading import read_table
+from ....rules import Rules, RulesLike
+from ....words import number_text, some
+from ...drafting.declarations import refuse_collisions, refuse_merged_labels
+from ...drafting.rule_file import Outcomes, assemble, load_instrument, names_in
+from ...sample.domains import Scales, listed_domain
+from ...trees.nodes import Region, TreeNode, after
+from ...trees.tree_rules import draft_tree
+from ..inputs import check_coding, cut_outside_domain, imported_inputs, renamed, training_columns
+from .lines import Line, as_numbers, read_number, read_print
 
 
 def from_printed(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...errors import InputError
+from ....errors import InputError
 from .fitted import Fitted, refuse, refuse_damaged
 from .lightgbm_models import is_lightgbm_text, read_lightgbm_json, read_lightgbm_text
 from .sklearn_models import read_sklearn

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ...compiler.ir.program import Input
-from ...errors import InputError
-from ...grammar.source import fold
-from ..drafting.declarations import outcome_text
-from ..sample.domains import MOST_OPTIONS, means_blank
-from ..trees.nodes import ANYTHING, Region, TreeNode
-from .fitted import Fitted, Tree, refuse_too_large
-from .pipelines import Feature
+from ....compiler.ir.program import Input
+from ....errors import InputError
+from ....grammar.source import fold
+from ...drafting.declarations import outcome_text
+from ...sample.domains import MOST_OPTIONS, means_blank
+from ...trees.nodes import ANYTHING, Region, TreeNode
+from ..libraries.fitted import Fitted, Tree, refuse_too_large
+from ..libraries.pipelines import Feature
 
 MOST_LISTED = 10 * MOST_OPTIONS  # Up to this many values are each put to the model.
 _SIGN = np.int64(-(2**63))

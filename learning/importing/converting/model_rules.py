@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import groupby
 
-from ...compiler.lowering.ensembles import FEWEST_MEMBERS
-from ...grammar import limits, syntax
-from ...grammar.source import fold
-from ..drafting.declarations import answer_value, comment, free_name, literal, outcome_text, outcome_value
-from ..drafting.rule_file import Draft, Outcomes
-from ..trees.nodes import Region, TreeNode
-from ..trees.tree_rules import condition
+from ....compiler.lowering.ensembles import FEWEST_MEMBERS
+from ....grammar import limits, syntax
+from ....grammar.source import fold
+from ...drafting.declarations import answer_value, comment, free_name, literal, outcome_text, outcome_value
+from ...drafting.rule_file import Draft, Outcomes
+from ...trees.nodes import Region, TreeNode
+from ...trees.tree_rules import condition
 from .reading import Reading
 from .terms import Score, Scores, Slope, inputs_of
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ...compiler.ir.program import Domain, Program
-from ...errors import InputError
-from ...responses.answers import Answers
-from ...responses.scoring.results import score_answers
-from ..drafting.rule_file import Outcomes
-from ..trees.nodes import ANYTHING, Region, TreeNode
-from .libraries import SavedModel, predictions
+from ....compiler.ir.program import Domain, Program
+from ....errors import InputError
+from ....responses.answers import Answers
+from ....responses.scoring.results import score_answers
+from ...drafting.rule_file import Outcomes
+from ...trees.nodes import ANYTHING, Region, TreeNode
+from ..libraries.models import SavedModel, predictions
 from .model_rules import probability_name
 from .reading import Reading
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import InputError
-from ..sample.domains import means_blank
+from ....errors import InputError
+from ...sample.domains import means_blank
 from .fitted import Fitted, Threshold, narrowed, refuse
 
 _THRESHOLDS = ("TunedThresholdClassifierCV", "FixedThresholdClassifier")

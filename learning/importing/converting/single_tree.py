@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ...grammar import syntax
-from ..drafting.rule_file import Draft, Outcomes
-from ..trees.nodes import TreeNode
-from ..trees.tree_rules import draft_tree
-from .fitted import refuse_too_large
+from ....grammar import syntax
+from ...drafting.rule_file import Draft, Outcomes
+from ...trees.nodes import TreeNode
+from ...trees.tree_rules import draft_tree
+from ..libraries.fitted import refuse_too_large
 from .model_rules import Writer, probability_name
 from .reading import Reading
 from .terms import with_leaves

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import InputError
-from ...grammar import limits
+from ....errors import InputError
+from ....grammar import limits
 from .fitted import Fitted, Link, Tree, narrowed, refuse, refuse_too_large
 
 _NUMBERS = "squarederror linear squaredlogerror pseudohubererror absoluteerror quantileerror".split()

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import InputError
-from ...grammar import limits
+from ....errors import InputError
+from ....grammar import limits
 from .fitted import Fitted, Link, Tree, refuse, refuse_too_large
 from .sklearn_models import codes_in
 from .xgboost_models import as_log_odds

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ...errors import InputError
+from ....errors import InputError
 
 MOST_LEAVES = 100_000  # Over all trees, and a forest's once for each class past two.
 MOST_TREES = 5_000

@@ -1,0 +1,1 @@
+"""Each library's models, files and pipelines, read into one form."""

@@ -1,0 +1,1 @@
+"""Trees as R, Weka and scikit-learn print them."""
