@@ -28,7 +28,7 @@ bench: .venv/.tests
 
 fuzz: .venv/.tests
 	$(BIN)/python -m pip install --quiet atheris
-	for parser in rules options printed model table sheet dictionary xlsform questionnaire; do \
+	for parser in $$($(BIN)/python tests/fuzz/fuzz.py); do \
 		$(BIN)/python tests/fuzz/fuzz.py $$parser -max_total_time=120 || exit 1; done
 
 .venv/.product: pyproject.toml

@@ -2,7 +2,7 @@
 
     python tests/fuzz/fuzz.py PARSER [libFuzzer's options]
 
-The parsers are rules, options, printed, model, table, dictionary, xlsform, questionnaire and sheet.
+The parsers are the keys of SEEDS. With no parser, they are listed.
 Any input must give a result or an InputError, and soon.
 """
 
@@ -10,6 +10,7 @@ import io
 import json
 import sys
 import tempfile
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,18 +20,23 @@ with atheris.instrument_imports(include=["rulescore"]):
     from rulescore import InputError, from_model, from_printed, load, new_rules, parse
     from rulescore.authoring.forms import drafting, reading, xlsform  # noqa: F401
     from rulescore.compiler.ir.functions import FUNCTIONS
+    from rulescore.compiler.wording.table import as_csv, read_wording
     from rulescore.files import zipped
     from rulescore.grammar import limits, tokens
     from rulescore.grammar.parser import parse_condition, parse_file
     from rulescore.grammar.printer import print_file
     from rulescore.learning.sample.domains import parse_domain
+    from rulescore.responses.formats import fhir  # noqa: F401
     from rulescore.responses.formats.reading import read_table
+    from rulescore.responses.long import widening  # noqa: F401
+    from rulescore.responses.scoring import frames  # noqa: F401
     from rulescore.study.bands import parse_bands
-    from rulescore.targets import sql  # noqa: F401  Imported here so that its coverage guides the search.
+    from rulescore.targets import javascript, sql  # noqa: F401  Imported here so that its coverage guides the search.
     from rulescore.workbooks.book import Workbook
 
 ROOT = Path(__file__).resolve().parents[2]
 PHQ2 = load("phq2")
+warnings.simplefilter("ignore")
 limits.PROOF_WORK //= 100
 limits.PROOF_SECONDS = 3
 TRAIT = "ITEM a, b: 0..2\nTRAIT t: GRADED\n a SLOPE 1 THRESHOLDS 0, 1\n b SLOPE 2 THRESHOLDS -1, 1\n CHOOSE BY VARIANCE"
@@ -109,6 +115,33 @@ def model(text):
 
 def table(text):
     read_table(saved(text)).to_arrow()
+
+
+def responses(text):
+    PHQ2.score_table(saved(text), why=True)
+
+
+def long(text):
+    for order in ("when", "latest"):
+        with suppress(InputError):
+            PHQ2.score_table(saved(text), long="item,value", keep="id", **{order: "at"})
+
+
+def site(text):
+    with suppress(InputError):
+        PHQ2.compile("sql", site=saved(text))
+    PHQ2.score_table({"id": [1], "PHQ1": [1], "PHQ2": ["x"]}, site=saved(text))
+
+
+def wording(text):
+    """What is read can be written, and reads back the same."""
+    columns = read_wording(saved(text)).columns
+    keys = next(iter(columns.values()), {})
+    again = as_csv([["key", *columns], *([key, *(cells[key] for cells in columns.values())] for key in keys)])
+    if all(key[0].isalnum() for key in keys):
+        assert read_wording(saved(again)).columns == columns
+    for language in (None, *columns):
+        PHQ2.compile("javascript", wording=columns, language=language, only="score")
 
 
 def form(text):
@@ -220,9 +253,38 @@ SEEDS = {
         )
     ],
     "sheet": ['<s><row r="1"><c r="A1"><f>1+2</f><v/></c><c r="B1" t="str"><f>A1</f><v>0</v></c></row></s>'],
+    "responses": [
+        "id,PHQ1,PHQ2\n1,0,Several days\n2,,3.0\n",
+        json.dumps(
+            {
+                "resourceType": "QuestionnaireResponse",
+                "status": "completed",
+                "subject": {"reference": "Patient/1"},
+                "item": [
+                    {"linkId": "PHQ1", "answer": [{"valueCoding": {"code": "1", "display": "Several days"}}]},
+                    {"linkId": "g", "item": [{"linkId": "PHQ2", "answer": [{"valueInteger": 2}]}]},
+                ],
+            }
+        ),
+    ],
+    "long": [
+        "id,item,value,at\n1,PHQ1,0,2024-03-01 09:00:00\n1,PHQ2,3,2024-03-01T09:01:00.5+01:00\n1,PHQ2,2,2024-04-01\n",
+        "id;item;value;at\n1;PHQ1;1;31.01.2024 9:00\n1;PHQ2;;01/31/2024 9:05 PM\n2;PHQ1;1;45322,5\n",
+    ],
+    "site": [
+        'dialect = "postgres"\nkeep = ["id"]\nmissing = [7, "x"]\nwhere = "id > 0"\n[map]\nPHQ1 = "#2"\n'
+        "[codes.frequency]\n1 = 0\n2 = 1\n",
+        'long = ["id", "PHQ1"]\nkeep = "PHQ2"\nwhen = "id"\nwithin = "2h"\nmap = ["PHQ1..PHQ2=a1..a2"]\n'
+        '[wording.es]\ntitle = "T"\n',
+    ],
+    "wording": [
+        'key,text,es,note\ntitle,T,"Uno, dos",\nitem.PHQ1 # first,A,\'=B,x\nscale.frequency.0,No,Nunca,\n'
+        "outcome.screen.positive,p,q,\nform.yes,yes,si,\n",
+        "sep=;\nkey;pt-BR\nsay.screen.positive;C\ncaption.total;D\n",
+    ],
+    "tables": TABLES,
     "rules": [
         TRAIT,
-        *TABLES,
         *(path.read_text() for path in ROOT.glob("tests/cases/*.rules") if path.stat().st_size < 1500),
     ],
     "options": [
@@ -237,6 +299,7 @@ SEEDS = {
     "printed": [text for text in PRINTED if len(text) <= 1500],
 }
 PARSERS = {"rules": faults_too, "options": options, "printed": printed, "table": table, "sheet": sheet}
+PARSERS |= {"tables": faults_too, "responses": responses, "long": long, "site": site, "wording": wording}
 PARSERS |= {"model": model} | dict.fromkeys(("dictionary", "xlsform", "questionnaire"), form)
 
 
@@ -246,6 +309,9 @@ def attempt(data):
 
 
 if __name__ == "__main__":
+    if len(sys.argv) == 1:
+        print(*SEEDS)
+        sys.exit()
     name = sys.argv.pop(1)
     folder = ROOT / "build" / "fuzz" / name
     (folder / "corpus").mkdir(parents=True, exist_ok=True)
