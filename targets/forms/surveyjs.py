@@ -12,7 +12,6 @@ from typing import Any, Unpack
 
 from ...compiler.ir.program import Program
 from ...compiler.ir.terms import Term
-from ...compiler.lowering.ranges import TOLERANCE
 from ...compiler.lowering.schedule import Namer
 from ...compiler.site import SiteOptions, Stored
 from ...compiler.wording.words import Words
@@ -28,6 +27,8 @@ from .setup import Setup
 _RESERVED = "pageno pagecount locale correctedanswers correctanswers incorrectedanswers incorrectanswers questioncount"
 _RESERVED += " self parent survey row panel composite constructor prototype __proto__"
 _USABLE = re.compile(r"(?!.*equals)(?![\d\s]+$)\w(?:[\w '\"`()/%&+,-]*[\w'\"`)%])?")
+_ROUNDED = ("add", "multiply", "negate")
+_POWER = 200
 
 
 class _SurveyJs(Expressions):
@@ -40,7 +41,7 @@ class _SurveyJs(Expressions):
         "blank": Form("({0} empty)"),
         "numeric": Form("({0} >= 0 or {0} < 0)"),
         "integral": Form("{0} % 1 = 0", COMPARISON),
-        "abs": Form("max({0}, 0 - {0})", ATOM, PRODUCT),
+        "abs": Form("max({0}, {0} / -1)", ATOM, PRODUCT),
         "floor": Form("{0} - {0} % 1", SUM, NEGATION),
         "signed floor": Form("{0} - {0} % 1 - iif({0} % 1 < 0, 1, 0)", SUM, NEGATION),
         "quotient": Form("({0} - {0} % {1}) / {1}", PRODUCT, NEGATION),
@@ -56,15 +57,27 @@ class _SurveyJs(Expressions):
                 f"SurveyJS cannot compute {term.op.upper()}: it has no logarithms, which a POWER may need too. "
                 "Use --target html or javascript"
             )
-        # It rounds each sum and product to its operands' decimals, and miscounts those of a number such as 1e-7.
-        for part in term.args if term.op in ("add", "multiply") else ():
-            if part.constant and 0 < abs(part.value) < 1e-6 and not _is_slack(term):
-                raise InputError(f"SurveyJS cannot compute with a number as small as {part.value}: rescale it")
 
     def spell(self, term: Term) -> tuple[str, int]:
-        if _is_slack(term):  # It does not round a quotient.
-            return f"{self.expression(term.args[1], PRODUCT)} / {round(1 / TOLERANCE)}", PRODUCT
+        if term.kind == "real" and term.op in _ROUNDED:
+            return f"({self._magnified(term)}) / (2 ^ {_POWER})", PRODUCT
         return super().spell(term)
+
+    def _magnified(self, term: Term) -> str:
+        """SurveyJS rounds a sum or a product to its operands' decimals, and counts none in 1e-7.
+
+        It rounds neither a quotient nor a whole number, and a power of two makes a real whole with no loss.
+        """
+
+        def operand(part: Term) -> str:
+            if part in self.steps or part.op not in _ROUNDED:
+                return f"{self.expression(part, PRODUCT)} / (0.5 ^ {_POWER})"
+            return self._magnified(part) if part.op == "multiply" else f"({self._magnified(part)})"
+
+        first, *others = term.args
+        if term.op == "multiply":
+            return f"{operand(first)} * {self.expression(others[0], NEGATION)}"
+        return " + ".join(map(operand, term.args)) if others else f"0 - {operand(first)}"
 
     def text(self, text: str) -> str:
         """SurveyJS rewrites `=>`, `<>` and `equals` even in quotes, and has no escape for a last backslash."""
@@ -81,10 +94,6 @@ class _SurveyJs(Expressions):
         if any(isinstance(choice.stored, str) for choice in question.offered):
             reference = "{#" + reference[1:]  # Without the mark, the options "1,5" and "1.5" are one number.
         return f"({reference} {test})", ATOM
-
-
-def _is_slack(term: Term) -> bool:
-    return term.op == "multiply" and term.args[0].constant and term.args[0].value == TOLERANCE
 
 
 def _unescaped(piece: str) -> str:

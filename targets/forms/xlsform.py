@@ -17,7 +17,7 @@ from ...compiler.wording.words import Words
 from ...errors import InputError
 from ...files import zipped
 from ..header import seal
-from ..printing import ATOM, COMPARISON, NEGATION, OR, PRODUCT, SUM, Form
+from ..printing import ATOM, CASE, COMPARISON, NEGATION, OR, PRODUCT, SUM, Form
 from .expressions import COMMON, Expressions, places_shown
 from .logic import FormLogic
 from .notices import Text, closing_lines, runs, warning
@@ -27,6 +27,9 @@ from .setup import Setup
 
 _RESERVED = "meta data name instanceID instanceName entity start end today KEY SubmissionDate SubmitterID ReviewState"
 _LONGEST_CELL = 32_767
+# JavaRosa drops a stored number's fraction if it is under a billionth. Times a power of two, a real has none to drop.
+_MAGNIFIER = "pow(2, 200)"
+_LEAST_RANGE = 0.001  # Of a real result, which has to be stored as it is.
 
 Row = dict[str, str]
 
@@ -51,6 +54,12 @@ class _XPath(Expressions):
         "power": Form("pow({0}, {1})"),
         **{op: Form(op + "({0})") for op in ("abs", "log10", "sqrt", "exp")},
     }
+
+    def expression(self, term: Term, context: int = CASE) -> str:
+        if term not in self.steps or not _is_magnified(term):
+            return super().expression(term, context)
+        text = f"{super().expression(term)} div {_MAGNIFIER}"
+        return f"({text})" if context > PRODUCT else text
 
     def literal(self, value: object) -> str:
         return str(int(value)) if isinstance(value, bool) else super().literal(value)
@@ -79,6 +88,14 @@ class _XPath(Expressions):
             difference = f"abs({self.expression(left, PRODUCT)} - {self.expression(right, PRODUCT)})"
             return f"{difference} {'<=' if relation == '=' else '>'} 0"
         return super().relate(left, relation, right)
+
+
+def _is_magnified(step: Term) -> bool:
+    return step.kind == "real" and step.op != "floor" and not _may_be_empty(step)
+
+
+def _may_be_empty(term: Term) -> bool:
+    return term.op == "null" or (term.op == "case" and any(map(_may_be_empty, term.args)))
 
 
 def generate(
@@ -161,8 +178,15 @@ class _Form:
 
     def calculations(self, results: list[str]) -> Iterator[Row]:
         for step, (name, text) in zip(self.printer.plan, self.printer.definitions(), strict=True):
+            text = f"({text}) * {_MAGNIFIER}" if _is_magnified(step.term) else text
             yield _calculated(name, f"if({text}, 1, 0)" if step.term.kind == "truth" else text)
-        yield from map(_calculated, results, map(self.printer.expression, self.logic.outputs))
+        for name, output in zip(results, self.logic.outputs, strict=True):
+            if output.kind == "real" and 0 < max(-output.low, output.high) < _LEAST_RANGE:
+                raise InputError(
+                    f"XLSForm cannot store {name}, which is always under {_LEAST_RANGE}, since ODK keeps only nine "
+                    "decimals of so small a number: multiply it by 1000000 for a smaller unit, or use --target html"
+                )
+            yield _calculated(name, self.printer.expression(output))
 
     def closing(self, program: Program, results: list[str], hide_results: bool) -> Iterator[Row]:
         notes = []

@@ -3,6 +3,7 @@
 import random
 import re
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache
 
 import pytest
@@ -214,6 +215,34 @@ def test_a_threshold_is_kept_to_its_last_digit(host):
     rules = rulescore.parse("FIELD x: NUMBER IF x <= 4.099999999999 THEN low ELSE high")
     [outcomes] = FILL[host]([(rules, [{"x": 4.1}, {"x": 4.099999999999}, {"x": -1e12}, {"x": 0}])])
     assert [filled.results[0] for filled in outcomes] == ["high", "low", "low", "low"]
+
+
+TINY = """FIELD x, y: -9.0..9.0
+LET product = x * y
+LET total = x + y
+ALERT positive IF product > 0
+ALERT over IF 2.5 * product >= 0.00000025
+ALERT above_one IF total > 1 OR total < -1
+ALERT apart IF ABS(x - y) > 0.00000012
+ALERT larger IF product > total
+SCORE scaled = product * 1000000000000 - total
+SCORE faint = 1000000000000 * (0.00000003 * x + 0.00000007)"""
+
+
+@hosts
+def test_tiny_reals_are_not_rounded_away(host):
+    pairs = [(1e-3, 1e-4), (1e-5, 2e-5), (1.0, 5e-10), (-1.0, -5e-10), (1.5e-7, 0.0), (1e-7, 2.5), (3e-9, -1e-9)]
+    [outcomes] = FILL[host]([(rulescore.parse(TINY), [{"x": x, "y": y} for x, y in pairs])])
+    for (x, y), filled in zip(pairs, outcomes, strict=True):
+        x, y = Fraction(str(x)), Fraction(str(y))
+        alerts = [x * y > 0, x * y * 10**7 >= 1, abs(x + y) > 1, abs(x - y) * 10**8 > 12, x * y > x + y]
+        assert filled.results[:5] == alerts, (x, y)
+        assert filled.results[5:7] == pytest.approx([x * y * 10**12 - x - y, 30000 * x + 70000], rel=1e-9)
+
+
+def test_xlsform_refuses_a_result_too_small_to_store():
+    with pytest.raises(rulescore.InputError, match="cannot store dose, which is always under 0.001"):
+        rulescore.parse("FIELD x: 0.0..9.0 SCORE dose = x / 1000000000").compile("xlsform")
 
 
 @hosts

@@ -62,7 +62,6 @@ def test_a_trait_is_refused_by_name(host):
     ("host", "text", "options", "message"),
     [
         ("redcap", "ITEM a: 0..3 SCORE s = a + 0.000000000000001", {}, "REDCap cannot compute this file exactly"),
-        ("surveyjs", "ITEM a: NUMBER SCORE s = a * 1e-7", {}, "as small as 1e-07"),
         ("surveyjs", 'ITEM a: "é", "É" ALERT s IF a = "é"', {}, "cannot tell the answers of a apart"),
         ("redcap", "ITEM a: 0..3 SCORE s = a", {"map": "a=My Field"}, "a REDCap name"),
         ("fhir", "ITEM a, b: 0..3 SCORE s = a + b", {"map": "a=b"}, "two things named b"),
