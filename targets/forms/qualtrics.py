@@ -2,6 +2,9 @@
 
 The script sits on text-only pages after the questions, since piped text sees only earlier pages. The one before each
 conditional group stores whether to show that group, and the last stores the results.
+
+Piped text names a question by an id that only Qualtrics can give. So each question's text ends in a hidden mark, which
+is piped beside its answer, and the script takes no answer that comes without its mark.
 """
 
 import re
@@ -62,29 +65,24 @@ def generate(
         pages.append(page)
     last = namer("Scoring")
 
-    inputs, hidden = [], []
+    inputs, piped = [], ""
     for question, source in zip(asked, sources, strict=True):
-        entry: dict[str, object] = {"key": site.column(question.input), "field": not question.input.is_item}
-        if question.ticks and not question.input.is_item:
-            entry["nothing"] = question.nothing
-        if question.typed or not question.input.is_item:
-            # What a person typed is piped into the page, not the script, where a quote mark would break the code.
-            pipe = f"q://{ids[question]}/ChoiceTextEntryValue" if question in ids else f"e://Field/{question.name}"
-            hidden.append(f'<span id="rulescore-{question.name}" style="display:none">${{{pipe}}}</span>')
-            inputs.append((inert_json(entry | {"element": f"rulescore-{question.name}"}), "null", question.name))
+        entry: dict[str, object] = {"name": question.name, "key": site.column(question.input)}
+        if question in ids:
+            entry |= {} if question.typed else {"recodes": source, "ticks": question.ticks}
+            answer = "ChoiceTextEntryValue" if question.typed else "SelectedChoicesRecode"
+            pipes = f"${{q://{ids[question]}/QuestionText}}=${{q://{ids[question]}/{answer}}}"
         else:
-            piped = f'"${{q://{ids[question]}/SelectedChoicesRecode}}"'
-            inputs.append(
-                (
-                    inert_json(entry | {"recodes": source} | ({"ticks": True} if question.ticks else {})),
-                    piped,
-                    question.name,
-                )
-            )
+            entry |= {"field": True} | ({"nothing": question.nothing} if question.ticks else {})
+            pipes = f"${{e://Field/{question.name}}}"
+        inputs.append(inert_json(entry))
+        piped += f'<div id="rulescore-{question.name}">{pipes}</div>'
+    # Answers are piped into the page, not the script, where a quote mark would break the code.
+    hidden = f'<div style="display:none">{piped}</div>'
     stored = [*results.values(), *(gate["field"] for gate in gates)]
     fields = [question.name for question in asked if not question.input.is_item]
     declared = [*fields, *(start + field for field in stored for start in ("__js_", ""))]
-    survey = _survey(setup.words, name, declared, pages, runs(program, items), "".join(hidden), last)
+    survey = _survey(setup.words, name, declared, pages, runs(program, items), hidden, last)
     lines = [
         [setup.results[line.position], "number" if line.kind == "number" else [line.value], line.text(setup.words)]
         for line in closing_lines(program, setup.words, hide_results)
@@ -156,7 +154,9 @@ def _survey(
             answers = "Multiple" if question.ticks else "Single"
             kind = "TE:SingleLine" if question.typed else f"MC:{answers}Answer:Vertical"
             hint = f"<br>{_inert(question.hint)}" if question.hint else ""
-            yield from ["", f"[[Question:{kind}]]", f"[[ID:{question.name}]]", lead + _inert(question.wording) + hint]
+            mark = f'<span style="display:none"> (rulescore:{question.name})</span>'
+            yield from ["", f"[[Question:{kind}]]", f"[[ID:{question.name}]]"]
+            yield lead + _inert(question.wording) + hint + mark
             if not question.typed:
                 yield "[[AdvancedChoices]]"
                 for choice in question.offered:

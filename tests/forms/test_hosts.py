@@ -219,7 +219,26 @@ def test_qualtrics_text_neither_pipes_nor_breaks_the_import():
     rules = rulescore.load(AWKWARD)
     files = rules.compile("qualtrics")
     survey = files["survey.txt"]
-    assert survey.isascii() and "${" not in survey and survey.count("[[PageBreak]]") == 1
-    assert set(re.findall("</?(\\w+)", survey)) == {"p", "strong", "div"}
+    assert survey.isascii() and "${" not in survey.partition("[[ID:Scoring]]")[0] and survey.count("[[PageBreak]]") == 1
+    assert set(re.findall("</?(\\w+)", survey)) == {"p", "strong", "div", "span"}
     assert all(text in html.unescape(survey) for text in wording_and_labels(rules))
-    assert re.findall(r"\$\{.*?\}|`", files["script.js"]) == [f"${{q://QID{n}/SelectedChoicesRecode}}" for n in (1, 2)]
+    assert not re.findall(r"\$\{.*?\}|`", files["script.js"])
+
+
+@pytest.mark.parametrize(
+    ("numbers", "results", "unfound"),
+    [
+        ([1, 2, 3, 4], ["3", "1", "complete"], []),
+        ([1, 3, 2, 4], ["", "", "invalid"], ["b", "harm"]),
+        ([2, 3, 4, 5], ["", "", "invalid"], ["a", "b", "harm"]),
+        ([9, 2, 3, 4], ["", "1", "invalid"], ["a"]),
+    ],
+)
+def test_qualtrics_takes_no_answer_from_a_question_with_another_id(numbers, results, unfound):
+    text = "ITEM a, b, harm: 0..3 SCORE total = SUM(a, b, harm) PRORATE UP TO 1 MISSING ALERT danger IF harm >= 1"
+    files, ids = rulescore.parse(text).compile("qualtrics"), [f"QID{number}" for number in numbers]
+    piped = {f"q://{qid}/SelectedChoicesRecode": answer for qid, answer in zip(ids, "102", strict=False)}
+    rounds = [qualtrics_page(files, piped, "old", ids)]
+    [[(data, told)]] = run_node(ENGINES, {"engine": "qualtrics", "jobs": [{"rounds": rounds}]})
+    assert list(data.values()) == results
+    assert re.findall(r"cannot find the answer to (\w+)", " ".join(told)) == unfound

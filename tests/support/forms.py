@@ -1,5 +1,6 @@
 """Fills in each kind of form, and gives back what was shown and scored under the rule file's own names."""
 
+import html
 import json
 import re
 from functools import cache
@@ -190,14 +191,20 @@ def read_survey_text(text):
     return imported
 
 
-def qualtrics_page(files, piped, layout):
-    """The script and the last page as the server would send them. What is not answered pipes as nothing."""
+def qualtrics_page(files, piped, layout, ids=None):
+    """The script and the last page as the server would send them. What is not answered pipes as nothing.
+
+    `ids` has the internal id of each question in turn, where they are not in order.
+    """
+    imported = read_survey_text(files["survey.txt"])
+    for qid, (_, _, _, wording, _) in zip(ids or [entry[0] for entry in imported], imported, strict=True):
+        piped = piped | {f"q://{qid}/QuestionText": html.unescape(re.sub("<.*?>", "", wording))}
 
     def pipe(text):
         return re.sub(r"\$\{(.*?)\}", lambda found: piped.get(found[1], ""), text)
 
-    spans = re.findall(r'<span id="(.*?)".*?>(.*?)</span>', read_survey_text(files["survey.txt"])[-1][3])
-    return {"script": pipe(files["script.js"]), "elements": {id: pipe(text) for id, text in spans}, "layout": layout}
+    held = re.findall(r'<div id="(rulescore-\w+)">(.*?)</div>', imported[-1][3])
+    return {"script": pipe(files["script.js"]), "elements": {id: pipe(text) for id, text in held}, "layout": layout}
 
 
 def fill_qualtrics(jobs, hide_results=False, **options):
