@@ -1,12 +1,13 @@
 """A form as the start of a rule file. Items keep the form's names, and comments name whatever is left out."""
 
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
-from ...errors import InputError
+from ...errors import DataWarning, InputError
 from ...grammar import limits, syntax
 from ...grammar.diagnostics import RuleError
 from ...grammar.parser import parse_file
@@ -15,6 +16,8 @@ from ...grammar.source import fold
 from ...learning.drafting.declarations import comment, free_name
 from ...learning.sample.study_inputs import choose
 from ...rules import parse
+from ...targets.forms import NEEDS_WHEN
+from ...targets.forms.setup import lacking_conditions
 from ...words import option_text, shortened, some
 from ..placeholders import outcome_hints, placeholder
 from .description import Answer, Apply, Calculation, Form, Formula, LeftOutError, Logic, Omission, Question
@@ -42,12 +45,17 @@ def draft_rules(form: Form, items: str | Sequence[str] = (), fields: str | Seque
         draft = _Draft(form, facts, refused)
         text = print_file(draft.file)
         try:
-            return parse(text, "the new file").text
+            rules = parse(text, "the new file")
         except RuleError as error:
             found = draft.blame(text, error)
             if found.keys() <= refused.keys():
                 raise
             refused |= found
+            continue
+        if lacking := lacking_conditions(rules.program):
+            message = f"the skip logic of {some(lacking)} could not be written. The file scores an export as it is; "
+            warnings.warn(f'{message}to make a form of it, see its comments "{NEEDS_WHEN}"', DataWarning, stacklevel=3)
+        return text
     raise InputError(f"{form.name} has too much logic that a rule file cannot hold: choose less with --items")
 
 
@@ -65,7 +73,10 @@ def _chosen(form: Form, items: str | Sequence[str], fields: str | Sequence[str])
     parts = [question.part for question in form.questions if question.part]
     wanted = set(choose([*names, *parts], items, form.name))
     whole_parts = wanted - set(names)
-    kept = [one for one in form.questions if one.name in wanted | facts or one.part in whole_parts]
+    asked = {one.name: one for one in form.questions if one.name in wanted or one.part in whole_parts}
+    # The export holds a question that skip logic tests, so one that is not to be asked is a field.
+    facts |= _tested_by(one for one in asked.values() if one.name not in facts).intersection(names) - asked.keys()
+    kept = [one for one in form.questions if one.name in asked or one.name in facts]
     touched, taken = {one.part for one in kept if one.name not in facts}, {one.name for one in kept}
     others = [
         Omission(one.name, "--items does not name it", one.part) for one in form.questions if one.name not in taken
@@ -83,6 +94,10 @@ def _names_in(logic: Logic) -> set[str]:
         names |= {node.name} if isinstance(node, Answer) else set()
         waiting += node.operands if isinstance(node, Apply) else ()
     return names
+
+
+def _tested_by(questions: Iterable[Question]) -> set[str]:
+    return {name for question in questions for formula in question.shown_if for name in _names_in(formula.logic)}
 
 
 def _comments(texts: Iterable[str]) -> tuple[str, ...]:
@@ -115,7 +130,7 @@ class _Draft:
             raise InputError(f"{form.name} has no question with listed or numeric answers{reasons}")
         self.known = {item.question.name: Known(item.name, item.answers) for item in self.items}
         self.reads: dict[str, set[str]] = {name: {name} for name in self.known}
-        self.tested = {name for item in self.items for one in item.question.shown_if for name in _names_in(one.logic)}
+        self.tested = _tested_by(item.question for item in self.items)
         scores = self.scores()
         self.set_conditions()
         scales, inputs = self.declarations()
@@ -209,7 +224,7 @@ class _Draft:
             self.left_out.append(Omission(name, reason, calculation.part))
 
     def set_conditions(self) -> None:
-        """An item is asked whenever its condition cannot be carried over, as that hides nobody."""
+        """An item whose condition cannot be carried over has no WHEN for it, which changes no score of an export."""
         above = {item.question.name for item in self.items if item.is_field}
         for item in self.items:
             name = item.question.name
@@ -219,7 +234,7 @@ class _Draft:
                     self.refuse_again("when", name)
                     item.when += Translator({used: self.known[used] for used in usable}).conditions(formula.logic)
                 except LeftOutError as reason:
-                    item.notes.append(f"Add a WHEN for {name}: {_with_formula(reason, formula)}")
+                    item.notes.append(f"{NEEDS_WHEN} {_with_formula(reason, formula)}")
             item.when = list({repr(part): part for part in item.when}.values())
             above.add(name)
 

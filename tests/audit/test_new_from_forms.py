@@ -11,7 +11,7 @@ import pytest
 
 import rulescore
 from rulescore.authoring.forms import reading
-from rulescore.errors import InputError
+from rulescore.errors import DataWarning, InputError
 from rulescore.files import zipped
 from support.tables import score
 
@@ -94,6 +94,22 @@ def test_the_projects_own_export_is_scored_as_it_comes(new, tmp_path):
     )
     scored = score(tmp_path, export, rules=new(dictionary()))
     assert (scored.column("twice"), scored.column("status")) == (["6", ""], ["complete", "incomplete"])
+
+
+def test_no_form_is_made_until_a_lost_condition_is_dealt_with(new):
+    with pytest.warns(DataWarning, match="the skip logic of days could not be written"):
+        text = new(dictionary())
+    for target in ("html", "redcap"):
+        with pytest.raises(InputError, match="would ask days of people whom the original form did not"):
+            rulescore.parse(text).compile(target)
+    seen_to = "".join(line for line in text.splitlines(True) if not line.startswith("# Needs a WHEN"))
+    assert "days" in rulescore.parse(seen_to).compile("html")
+
+
+def test_a_question_that_only_skip_logic_needs_is_a_field(new):
+    rules = rulescore.parse(new(dictionary(), items="toast,where"))
+    assert [given.name for given in rules.program.declared if not given.is_item] == ["keys"]
+    assert ["where" in asked(rules, {"keys": keys}) for keys in (0, 1)] == [False, True]
 
 
 def test_however_a_dictionary_is_saved_it_gives_the_same(new, tmp_path):
@@ -250,7 +266,7 @@ def test_only_stu3_may_leave_out_an_operator(new):
     later = {"linkId": "b", "type": "boolean", "enableWhen": [{"question": "a", "answerCoding": {"code": "y"}}]}
     listed = [option("n", "No"), option("y", "Yes")]
     text = new(json.dumps(questionnaire({"linkId": "a", "answerOption": listed}, later)))
-    assert "Add a WHEN for b: its enableWhen has no operator" in text
+    assert "Needs a WHEN: its enableWhen has no operator" in text
     rules = rulescore.parse(new(json.dumps(questionnaire({"linkId": "a", "option": listed}, later))))
     assert [asked(rules, {"a": answer}) for answer in ("No", "Yes")] == [["a"], ["a", "b"]]
 

@@ -133,7 +133,7 @@ def test_enable_when_becomes_skip_logic(imported):
         {"linkId": "more", "type": "group", "enableWhen": when, "item": group},
         {"linkId": "last", "type": "boolean", "enableWhen": [{"question": "x", "operator": "exists"}]},
     )
-    assert "# Add a WHEN for last: it depends on x" in text
+    assert "# Needs a WHEN: it depends on x" in text
     rules = rulescore.parse(text + "SCORE s = often + amount")
     assert [rules.next_item({"drinks": code}) for code in (1, 0, None)] == ["often", "last", "last"]
 
