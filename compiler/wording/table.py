@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from ...errors import InputError
@@ -15,6 +17,8 @@ from ...words import shortened
 
 MOST_BYTES = 10_000_000
 MOST_CELLS = 1_000_000
+MOST_LANGUAGES = 100
+LONGEST_TEXT = 20_000
 BASE = "text"
 
 # By column, then by key. A blank cell is "".
@@ -25,7 +29,7 @@ _FOR_PEOPLE = ("note", "notes", "comment", "comments", "remark", "remarks")
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _HEADING = re.compile(r'(^|[,;\t])[ "]*key[ "]*([,;\t]|$)', re.IGNORECASE)
 _ROWS_ABOVE = 20  # The heading may be under a title, or Excel's "sep=;".
-_NOTE = re.compile(r"\s+#\s.*", re.DOTALL)
+_NOTE = re.compile(r"\s#\s.*", re.DOTALL)
 _LOST = re.compile(r"(?=.*\?\?)[\W\d]*|#NAME\?|#VALUE!|#REF!|#ERROR!|#N/A", re.DOTALL)
 
 
@@ -55,33 +59,50 @@ def read_wording(source: WordingOption) -> WordingTable:
         name = NO_WORDING.name
         if not all(isinstance(cells, Mapping) for cells in source.values()):
             raise InputError('the wording must be a file, or a dict such as {"es": {"item.Q1": "..."}}')
+        _refuse_over(sum(map(len, source.values())), MOST_CELLS, "cells", name)
         columns = {_column(str(heading), name): cells for heading, cells in source.items()}
-        return WordingTable(name, {c: {k: _text(cell) for k, cell in cells.items()} for c, cells in columns.items()})
+        columns = {column: {str(key): _text(cell) for key, cell in cells.items()} for column, cells in columns.items()}
+        _refuse_over_limit(sum(len(text) for cells in columns.values() for text in cells.values()), name)
+        return _within_limits(name, columns)
     name = os.fspath(source)
     with open(source, "rb") as stream:
         content = stream.read(MOST_BYTES + 1)
     _refuse_over_limit(len(content), name)
     is_workbook = content.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0"))
     rows = _sheet_rows(content, name) if is_workbook else _text_rows(decode_text(content, name, CODE_PAGES), name)
-    return WordingTable(name, _columns(rows, name))
+    return _within_limits(name, _columns(rows, name))
+
+
+def _within_limits(name: str, columns: Columns) -> WordingTable:
+    _refuse_over(len(columns.keys() - {BASE}), MOST_LANGUAGES, "languages", name)
+    for cells in columns.values():
+        key = max(cells, key=lambda key: len(cells[key]), default="")
+        _refuse_over(len(cells.get(key, "")), LONGEST_TEXT, "characters a cell", f"{name}: {shortened(key)}")
+    return WordingTable(name, columns)
+
+
+def _refuse_over(count: int, most: int, what: str, name: str) -> None:
+    if count > most:
+        raise InputError(f"{name} is over the limit of {most:,} {what} for a wording table")
 
 
 def _refuse_over_limit(size: int, name: str) -> None:
-    if size > MOST_BYTES:
-        raise InputError(f"{name} is over the limit of {MOST_BYTES // 10**6} MB for a wording table")
+    _refuse_over(math.ceil(size / 10**6), MOST_BYTES // 10**6, "MB", name)
 
 
-def _text_rows(text: str, name: str) -> list[list[str]]:
+def _text_rows(text: str, name: str) -> Iterator[list[str]]:
     heading = next(filter(_HEADING.search, re.split(r"[\r\n]+", text, maxsplit=_ROWS_ABOVE)[:_ROWS_ABOVE]), "")
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t", key=heading.count), strict=True)
-    rows: list[list[str]] = []
+    count = 0
     try:
         for row in reader:
-            rows.append(row)
+            yield row
+            count += 1
     except csv.Error:
-        advice = 'close it, and double any " inside it'
-        raise InputError(f"{name}, row {len(rows) + 1}: a quote opens a cell and does not end it: {advice}") from None
-    return rows
+        fault = 'a quote opens a cell and does not end it: close it, and double any " inside it'
+        if len(text) > csv.field_size_limit():
+            fault = f"a cell is over the limit of {LONGEST_TEXT:,} characters, or {fault}"
+        raise InputError(f"{name}, row {count + 1}: {fault}") from None
 
 
 def _sheet_rows(content: bytes, name: str) -> list[list[str]]:
@@ -114,16 +135,17 @@ def _column(heading: str, name: str) -> str:
     return code
 
 
-def _columns(rows: list[list[str]], name: str) -> Columns:
-    numbered = [(number, row) for number, row in enumerate(rows, 1) if any(map(str.strip, row))]
+def _columns(rows: Iterable[list[str]], name: str) -> Columns:
+    filled = ((number, row) for number, row in enumerate(rows, 1) if any(map(str.strip, row)))
+    numbered = list(islice(filled, MOST_CELLS + 1))
+    _refuse_over(len(numbered), MOST_CELLS, "cells", name)
     above = next((at for at, (_, row) in enumerate(numbered) if "key" in map(str.lower, map(str.strip, row))), 0)
     numbered = numbered[above:]
     headings = [heading.strip() for heading in numbered[0][1]] if numbered else []
     folded = [heading.lower() for heading in headings]
     if "key" not in folded:
         raise InputError(f"{name} is not a wording table, which starts with key,text: `rulescore wording` writes one")
-    if len(numbered) * len(headings) > MOST_CELLS:
-        raise InputError(f"{name} is over the limit of {MOST_CELLS:,} cells for a wording table")
+    _refuse_over(len(numbered) * len(headings), MOST_CELLS, "cells", name)
     key_at, places = folded.index("key"), {}
     for at, heading in enumerate(headings):
         is_read = heading and at != key_at and folded[at] not in _FOR_PEOPLE

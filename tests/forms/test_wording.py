@@ -107,6 +107,10 @@ def test_no_text_runs_as_a_formula_and_each_comes_back(run):
         ("key,text\nform.position,Pregunta {número}", None, "must hold {number} and {count}"),
         ("id,Q1\n1,2", None, "not a wording table"),
         ("key,text\n" + "x" * MOST_BYTES, None, "over the limit of 10 MB"),
+        ("key,text\nitem.Q1," + "x" * 20_001, None, "item.Q1 is over the limit of 20,000 characters"),
+        ("key,text\nitem.Q1," + "x" * 200_000, None, "row 2: a cell is over the limit of 20,000 characters"),
+        ("key," + ",".join(f"es-{n}" for n in range(100, 201)), None, "over the limit of 100 languages"),
+        ("key,text" + "," * 999 + "\nsay.x" * 1000, None, "over the limit of 1,000,000 cells"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -114,6 +118,16 @@ def test_a_faulty_table_is_refused_with_its_cause(tmp_path, rows, language, mess
     (tmp_path / "w.csv").write_text(rows, encoding="utf-8")
     with pytest.raises(InputError, match=message):
         rulescore.parse(BARE).compile("python", wording=tmp_path / "w.csv", language=language)
+
+
+@pytest.mark.parametrize(
+    ("languages", "rows", "length", "limit"),
+    [(101, 1, 1, "100 languages"), (1, 1, 20_001, "20,000 characters"), (1, 501, 20_000, "10 MB")],
+)
+def test_a_dict_has_the_limits_of_a_table(languages, rows, length, limit):
+    cells = dict.fromkeys((f"say.x{row}" for row in range(rows)), "x" * length)
+    with pytest.raises(InputError, match=f"over the limit of {limit}"):
+        rulescore.parse(BARE).compile("python", wording={f"es-{100 + n}": cells for n in range(languages)})
 
 
 @pytest.mark.parametrize(
