@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
-from typing import NamedTuple
+from operator import attrgetter
+from typing import NamedTuple, dataclass_transform
 
 
 class Span(NamedTuple):
@@ -22,33 +23,42 @@ class Span(NamedTuple):
 NOWHERE = Span()
 
 
-@dataclass
+@dataclass_transform(field_specifiers=(field,))
+@dataclass(eq=False, repr=False)
 class Node:
-    span: Span = field(default=NOWHERE, compare=False, repr=False, kw_only=True)
+    """Each subclass is a dataclass. They share == and repr, since making those for each would slow every command."""
+
+    span: Span = field(default=NOWHERE, compare=False, kw_only=True)
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, eq=False, repr=False)
+        cls._said = attrgetter(*(part.name for part in fields(cls) if part.compare), "__class__")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._said(self) == self._said(other)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}{self._said(self)[:-1]}"
 
 
-@dataclass
 class Number(Node):
     """`Decimal("2")` prints as 2 and `Decimal("2.0")` as 2.0, which makes a range real-valued."""
 
     value: Decimal
 
 
-@dataclass
 class Name(Node):
     """A bare word or a name in backticks. The printer adds backticks where they are needed."""
 
     text: str
 
 
-@dataclass
 class Label(Node):
     """A label in double quotes. A bare one is a `Name` until the compiler sees its context."""
 
     text: str
 
 
-@dataclass
 class Through(Node):
     """`first..last` in a list: the items declared from one to the other."""
 
@@ -56,7 +66,6 @@ class Through(Node):
     last: Name
 
 
-@dataclass
 class Arithmetic(Node):
     """A run of `+` and `-`, or of `*` and `/`, with one operator between each two operands."""
 
@@ -64,12 +73,10 @@ class Arithmetic(Node):
     operators: tuple[str, ...]
 
 
-@dataclass
 class Negate(Node):
     operand: Expression
 
 
-@dataclass
 class Call(Node):
     """A function, in capitals.
 
@@ -82,7 +89,6 @@ class Call(Node):
     counting: tuple[Number, Number] | None = None
 
 
-@dataclass
 class Conditional(Node):
     """`IF c THEN x ELSE IF d THEN y ELSE z`. There is one more value than there are conditions."""
 
@@ -90,7 +96,6 @@ class Conditional(Node):
     values: tuple[Expression, ...]
 
 
-@dataclass
 class Compare(Node):
     """`operator` is one of `< <= = <> >= >`."""
 
@@ -99,37 +104,31 @@ class Compare(Node):
     right: Expression
 
 
-@dataclass
 class In(Node):
     subject: Expression
     values: tuple[Expression, ...]
 
 
-@dataclass
 class Between(Node):
     subject: Expression
     low: Expression
     high: Expression
 
 
-@dataclass
 class IsMissing(Node):
     subject: Expression
     negated: bool = False
 
 
-@dataclass
 class Has(Node):
     subject: Expression
     choice: Value
 
 
-@dataclass
 class Not(Node):
     operand: Expression
 
 
-@dataclass
 class Logic(Node):
     """Two or more conditions joined by "AND" or by "OR"."""
 
@@ -142,7 +141,6 @@ Predicate = Compare | In | Between | IsMissing | Has
 Expression = Value | Through | Arithmetic | Negate | Call | Conditional | Predicate | Not | Logic
 
 
-@dataclass
 class Choice(Node):
     """An entry of a listed domain or of MISSING: a code with or without a label, an option, or a scale's name."""
 
@@ -151,7 +149,6 @@ class Choice(Node):
     points: Number | None = None
 
 
-@dataclass
 class Domain(Node):
     """`low..high`, or a list of choices, or with neither `NUMBER`. One bare name that is a scale's means that scale.
 
@@ -165,15 +162,13 @@ class Domain(Node):
     none_label: str | None = None
 
 
-@dataclass
 class Statement(Node):
     """`above` holds the lines before it: comments with their `#`, and "" for a blank. `beside` is a comment too."""
 
-    above: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
-    beside: str = field(default="", compare=False, repr=False, kw_only=True)
+    above: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
+    beside: str = field(default="", compare=False, kw_only=True)
 
 
-@dataclass
 class Metadata(Statement):
     """`keyword` is TITLE, SOURCE, VERSION or INSTRUCTIONS."""
 
@@ -181,7 +176,6 @@ class Metadata(Statement):
     text: str
 
 
-@dataclass
 class Scale(Statement):
     name: Name
     domain: Domain
@@ -192,7 +186,6 @@ class Worded(NamedTuple):
     wording: str | None = None
 
 
-@dataclass
 class Inputs(Statement):
     """`keyword` is ITEM or FIELD."""
 
@@ -201,7 +194,6 @@ class Inputs(Statement):
     domain: Domain
 
 
-@dataclass
 class Ask(Statement):
     items: tuple[Name | Through, ...]
     when: Expression | None = None
@@ -209,15 +201,13 @@ class Ask(Statement):
     say: str | None = None
 
 
-@dataclass(kw_only=True)
 class Withholding(Statement):
     """A statement that may end with `ONLY IF` and `OPTIONAL`."""
 
-    only_if: Expression | None = None
-    optional: bool = False
+    only_if: Expression | None = field(default=None, kw_only=True)
+    optional: bool = field(default=False, kw_only=True)
 
 
-@dataclass
 class Define(Withholding):
     """`keyword` is LET, SCORE or ALERT. Only an alert has `say`."""
 
@@ -228,7 +218,6 @@ class Define(Withholding):
     say: str | None = None
 
 
-@dataclass
 class Table(Withholding):
     """`SCORE t, se BY raw`, or the same with LET. Each name may have a caption. Its rows follow as statements."""
 
@@ -237,7 +226,6 @@ class Table(Withholding):
     keys: tuple[Expression, ...]
 
 
-@dataclass
 class Key(Node):
     """`operator` is a comparison with one value, of which "=" is not written, or ".." between two."""
 
@@ -245,13 +233,11 @@ class Key(Node):
     values: tuple[Value, ...]
 
 
-@dataclass
 class Row(Statement):
     keys: tuple[Key, ...]
     values: tuple[Number, ...]
 
 
-@dataclass
 class Decide(Withholding):
     """`says` is empty, or runs beside `outcomes`."""
 
@@ -261,7 +247,6 @@ class Decide(Withholding):
     says: tuple[str | None, ...] = ()
 
 
-@dataclass
 class Rule(Statement):
     """`IF c THEN x`; with `otherwise`, `ELSE IF c THEN x`, or `ELSE x` if there is no condition."""
 
@@ -270,7 +255,6 @@ class Rule(Statement):
     otherwise: bool = False
 
 
-@dataclass
 class Ticked(Node):
     """`(food, housing)` in a TEST."""
 
@@ -285,13 +269,11 @@ class Setting(NamedTuple):
     about: bool = False
 
 
-@dataclass
 class Test(Statement):
     answers: tuple[Setting, ...]
     expected: tuple[Setting, ...]
 
 
-@dataclass
 class Trait(Statement):
     """`TRAIT name: GRADED` or `PARTIAL CREDIT`, then perhaps `PRIOR MEAN m SD s`. Its clauses follow as statements."""
 
@@ -300,7 +282,6 @@ class Trait(Statement):
     prior: tuple[Number, Number] | None = None
 
 
-@dataclass
 class TraitItem(Statement):
     """`A2 SLOPE 1.9 THRESHOLDS -0.2, 0.6`, then perhaps `GROUP somatic SLOPE 0.8`."""
 
@@ -310,14 +291,12 @@ class TraitItem(Statement):
     group: tuple[Name, Number] | None = None
 
 
-@dataclass
 class TraitNeeds(Statement):
     """`NEEDS 4 ANSWERS`."""
 
     answers: Number
 
 
-@dataclass
 class TraitChoice(Statement):
     """`CHOOSE BY INFORMATION` or `VARIANCE`, then perhaps `UNTIL SE < 0.3 OR 12 ASKED OR INFORMATION < 0.1`.
 
@@ -328,7 +307,6 @@ class TraitChoice(Statement):
     until: tuple[tuple[str, Number], ...] = ()
 
 
-@dataclass
 class Broken(Statement):
     """Text that did not parse. Its words keep the checker from reporting faults that only follow from it."""
 
