@@ -6,7 +6,7 @@ import click
 
 from ...errors import InputError
 from ..options.audit import answers_argument, typed_answers
-from ..options.wording import wording_options
+from ..options.data import wording_options
 from ..output import emit, emit_json, json_option, say
 
 

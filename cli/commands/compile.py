@@ -7,9 +7,8 @@ import click
 
 from ...files import write_folder, zipped
 from ...targets import TARGETS, generate
-from ..options.data import prefix_option, site_options
+from ..options.data import prefix_option, site_options, wording_options
 from ..options.sql import sql_options
-from ..options.wording import wording_options
 from ..output import emit, say
 
 if TYPE_CHECKING:
@@ -43,7 +42,8 @@ if TYPE_CHECKING:
 def command(file: tuple[str, ...], target: str, output: str | None, **options: Any) -> None:
     """Compile a rule file to standalone code, a query or a form.
 
-    With several files, each one's results and status take its name as a prefix: phq9_total, gad7_status.
+    With several files, each one's results and status take its name as a prefix: phq9_total, gad7_status. The
+    options from --dialect to --self-test are for SQL.
 
     \b
     Examples:

@@ -7,7 +7,6 @@ from typing import Any, TypeVar, cast
 import click
 
 from ...files import refuse_overwrite
-from .wording import wording_options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -74,10 +73,6 @@ def _joined(context: click.Context, parameter: click.Parameter, texts: tuple[str
     return ",".join(texts) or None
 
 
-def keep_option(help: str) -> Callable[[Any], Any]:
-    return click.option("--keep", metavar="COLUMN,...", multiple=True, callback=_joined, help=help)
-
-
 def stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
@@ -89,9 +84,19 @@ def stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 files_argument = click.argument("files", nargs=-1, metavar="FILE...", callback=_rule_files)
 site_options = stacked(map_option, codes_option, missing_option)
+wording_options = stacked(
+    click.option("--wording", metavar="FILE", help="A filled-in table from `rulescore wording`."),
+    click.option("--language", metavar="CODE", help="One of that table's languages, such as es."),
+)
 long_options = stacked(
     click.option("--long", metavar="ITEM,VALUE", help="The table has one answer a row, in these columns."),
-    keep_option("With --long, the columns that identify one questionnaire. Only these go before the results."),
+    click.option(
+        "--keep",
+        metavar="COLUMN,...",
+        multiple=True,
+        callback=_joined,
+        help="The columns that go before the results. With --long, those that identify one questionnaire.",
+    ),
     click.option("--when", metavar="COLUMN", help="With --long: each answer's time. A long gap starts a new form."),
     click.option("--within", metavar="GAP", help="With --when: the longest gap inside one form. Default: 60min."),
     click.option("--latest", metavar="COLUMN", help="With --long: of duplicate answers, take the latest by this."),
@@ -101,7 +106,7 @@ long_options = stacked(
     click.option(
         "--preset",
         type=click.Choice(["omop", "pcornet", "redcap"], case_sensitive=False),
-        help="Fill in --long and --keep for an export of this schema's table.",
+        help="Fill in --long, --keep, --when and any --table for this schema.",
     ),
 )
 table_options = stacked(

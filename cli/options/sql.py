@@ -2,7 +2,7 @@
 
 import click
 
-from .data import keep_option, site_option, stacked
+from .data import long_options, site_option, stacked, where_option
 
 
 def _dialects(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
@@ -19,24 +19,9 @@ sql_options = stacked(
         shell_complete=_dialects,
     ),
     click.option("--table", metavar="NAME", help="SQL: the table to read, as table or schema.table. Default: answers."),
-    keep_option("SQL: columns to put before the results. With --long, those that identify one questionnaire."),
-    click.option("--long", metavar="ITEM,VALUE", help="SQL: the table has one answer a row, in these columns."),
-    click.option("--latest", metavar="COLUMN", help="SQL: of duplicate answers, take the one latest by this column."),
-    click.option("--when", metavar="COLUMN", help="SQL: each answer's time. A long gap starts a new questionnaire."),
-    click.option("--within", metavar="GAP", help="SQL: the longest gap inside one questionnaire. Default: 60min."),
-    click.option(
-        "--column",
-        multiple=True,
-        metavar="NAME=COLUMN",
-        help="SQL: with --long, an input that is a column of the table. Repeatable.",
-    ),
-    click.option("--where", metavar="CONDITION", help="SQL: read only these rows, as in 'voided = 0'."),
+    where_option,
+    long_options,
     click.option("--why", is_flag=True, help="SQL: add the columns missing_inputs and invalid_inputs."),
-    click.option(
-        "--preset",
-        type=click.Choice(["omop", "pcornet", "redcap"], case_sensitive=False),
-        help="SQL: fill in --table, --keep, --long and --when for this schema.",
-    ),
     click.option("--numeric", is_flag=True, help="SQL: the answers are in numeric columns. Faster."),
     click.option(
         "--name-case",
