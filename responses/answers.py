@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -14,14 +14,16 @@ from ..compiler.ir.program import Input, Program
 from ..compiler.site import Site, parse_codes, resolve_site, scale_names
 from ..compiler.wording.table import NO_WORDING
 from ..grammar.source import fold
+from ..runtime.decoding import INVALID
 from ..targets.numpy.column_runtime import Given, unpack
-from ..words import plural, some
+from ..words import counted, plural, some
 from . import miscoding
 from .advice import advice
 from .boxes import find_boxes
-from .cells import distinct_rows
-from .decoding import commonest, decode_alike, decode_column, decode_records
+from .cells import distinct, distinct_rows
+from .decoding import commonest, decode_alike, decode_column, decode_records, read_value
 from .formats.fhir_matching import refuse_unmatched
+from .formats.redcap_export import with_doubtful_boxes_blank
 from .long.merging import rivals
 from .matching import Header
 from .notes import Note
@@ -124,6 +126,9 @@ class Decoder:
         if not first.long:  # Its ids were judged when it was made wide.
             refuse_longer_run(first.name, program, self._found_by_name(), first.by_name)
         self.bad = {given: Counter[str]() for given in self.inputs}
+        self._item_columns = [at for given, at in self.positions.items() if given.is_item and at is not None]
+        self._item_columns += [at for columns in self.boxes.values() for at in columns]
+        self._perhaps_unopened = 0
         self._as_declared = [given for given in single if given.name not in self.site.recoded]
         shiftable = [given for given in self._as_declared if miscoding.could_be_shifted(given.domain)]
         self._valid = {given: miscoding.Counts() for given in shiftable}
@@ -147,6 +152,8 @@ class Decoder:
     def __call__(self, batch: Table) -> dict[Input, Given]:
         """Each input, and after an item of several ticks its choices."""
         self._count_valid()
+        batch, doubtful = with_doubtful_boxes_blank(batch, self._item_columns)
+        self._perhaps_unopened += doubtful
         decoded: dict[Input, Given] = {}
         early = self._decode_scales(batch) if len(batch) <= _FEW_ROWS else {}
         for given in self.inputs:
@@ -213,10 +220,23 @@ class Decoder:
         if plain and all(any(map(starts_low, group)) for group in self._groups):
             return []
         self._count_valid()
+        numbered = ([given for given in group if not self._is_worded(given)] for group in self._groups)
         return [
             {given: self._valid[given] + miscoding.whole_numbers(self.bad[given]) for given in group}
-            for group in self._groups
+            for group in numbered
+            if group
         ]
+
+    def _is_worded(self, given: Input) -> bool:
+        """Answers that are stored as labels, or have labels that agree, cannot be shifted."""
+        if (position := self.positions[given]) is None:
+            return False
+        column, reader = self.table.columns[position], self.site.readers[given.name]
+        column = column.records().column if column.records else column
+        stored = column.value_labels.values() or distinct(column.cells)[0]
+        read = partial(read_value, column, self.table, given.domain, reader)
+        valid = [one for one in stored if read(one) not in (None, INVALID)]
+        return bool(valid) and all(isinstance(one, str) and any(map(str.isalpha, one)) for one in valid)
 
     def finish(self) -> None:
         miscoding.refuse_miscoded(self.table.name, self._evidence, self.inputs, self.program)
@@ -247,6 +267,10 @@ class Decoder:
             notes.append(Note(f"Found by wording: {some(worded)}, in {places}."))
         if absent:
             notes.append(Note(f"No response has {some(absent)}: taken as missing."))
+        if self._perhaps_unopened:
+            taken = f"in {counted(self._perhaps_unopened, 'row')} with no tick, the boxes are taken as missing"
+            cause = "REDCap exports a form that nobody opened just so: export the form's _complete column too"
+            notes.append(Note(f"{taken}. {cause}.", "warning"))
         return notes + self.doubts()
 
 

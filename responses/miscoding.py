@@ -13,7 +13,7 @@ from ..compiler.site import Reader
 from ..errors import InputError
 from ..runtime.decoding import INVALID, decode, stored_form
 from ..words import option_text, some
-from .absence import is_missing_word, looks_missing
+from .absence import is_missing_number, is_missing_word, looks_missing
 from .cells import spell
 from .notes import Note
 from .table import Stored
@@ -24,6 +24,8 @@ LARGEST_SCALE = 11
 OUTNUMBER = 20
 ANSWERS_TO_JUDGE_ONE_COLUMN = 30
 ANSWERS_TO_MISS_ZERO = 100
+# Where no answer is 0, by how many the 1s must outnumber the top code. Severe respondents have few 1s.
+LEAD_OF_ONES = 10
 # What a hint has in the place of an answer that only the user knows.
 ANSWER = "ANSWER"
 
@@ -77,8 +79,8 @@ def _shift(codes: list[int], counts: Counts) -> int:
     return best
 
 
-def misfit(codes: list[int], counts: Counts, all_items: bool = False) -> Misfit | None:
-    """How whole numbers fail to fit a scale's sorted `codes`, if they do. They may be those of `all_items` on it."""
+def misfit(codes: list[int], counts: Counts, items: int = 0) -> Misfit | None:
+    """How whole numbers fail to fit a scale's sorted `codes`, if they do. They may be pooled from `items` items."""
     counts, total, size = +counts, counts.total(), len(codes)
     low, high = codes[0], codes[-1]
     plain = [value for value in sorted(counts) if value in codes or not looks_missing(value, high)]
@@ -95,16 +97,34 @@ def misfit(codes: list[int], counts: Counts, all_items: bool = False) -> Misfit 
         rest = sum(counts[value] for value in used if value not in moved and value not in codes)
         exact = all(counts[value] for value in moved) or (size == high - low + 1 and rest * OUTNUMBER <= total)
         return Misfit(tuple(moved)) if exact else Misfit(tuple(used), paired=False)
-    if low != 0 or counts[0]:
+    if low != 0:
         return None
-    if all_items and size >= 4 and total >= ANSWERS_TO_MISS_ZERO and all(counts[code] for code in codes[1:]):
+    if counts[0]:
+        return Misfit(tuple(used), paired=False) if items and _goes_a_step_further(high, counts) else None
+    if items and _counts_from_one(codes, counts, items):
         if size == high + 1 and used[-1] <= size:
-            return Misfit(tuple(range(1, size + 1)), topless=True)
+            return Misfit(tuple(range(1, size + 1)), topless=not counts[size])
         return Misfit(tuple(used), paired=False)
     beyond = sum(counts[value] for value in used if value not in codes and 0 < value <= high + size + 1)
     if beyond >= 2 and len(used) <= size <= 7 and any(value in codes for value in used):
         return Misfit(tuple(used), paired=False)
     return None
+
+
+def _goes_a_step_further(high: int, counts: Counts) -> bool:
+    """As a longer scale does, or one from 1 that stores 0 for no answer. Strays are rarer than the top answer."""
+    beyond, total = counts[high + 1], counts.total()
+    is_an_answer = counts[1] > 2 * counts[0] or (2 * beyond > counts[high] and beyond * 20 > total)
+    return total >= ANSWERS_TO_MISS_ZERO and beyond * 50 > total and is_an_answer and not is_missing_number(high + 1)
+
+
+def _counts_from_one(codes: list[int], counts: Counts, items: int) -> bool:
+    """For answers of which none is 0."""
+    high, total = codes[-1], counts.total()
+    if len(codes) >= 4 and total >= ANSWERS_TO_MISS_ZERO and all(counts[code] for code in codes[1:]):
+        return True
+    led_by_ones = all(counts[1] > counts[code] for code in codes[2:]) and counts[1] - counts[high] >= LEAD_OF_ONES
+    return items > 1 and len(codes) > 2 and (led_by_ones or (counts[high + 1] > 0 and total >= LEAD_OF_ONES))
 
 
 def groups(inputs: Iterable[Input], program: Program | None = None) -> list[list[Input]]:
@@ -121,10 +141,17 @@ def misfits(seen: Mapping[Input, Counts]) -> dict[Misfit, list[Input]]:
     """`seen` counts the whole numbers, valid or not, of each input in a group."""
     group = list(seen)
     codes, found = sorted(group[0].domain.values()), defaultdict(list)
-    pooled = misfit(codes, sum((seen[given] for given in group), Counts()), all_items=group[0].is_item)
+    # One respondent may well answer no 0, and one short row that is repeated says no more than it does once.
+    several = any(len(+own) > 1 or (own.total() > 1 and len(group) > 4) for own in seen.values())
+    items = len(group) if several and group[0].is_item else 0
+    pooled = misfit(codes, sum((seen[given] for given in group), Counts()), items)
+    judged = (given for given in group if seen[given].total() >= ANSWERS_TO_JUDGE_ONE_COLUMN)
+    alone = {given: misfit(codes, seen[given]) for given in judged}
+    if pooled and 0 in pooled.stored and not pooled.paired and any(alone.values()):  # Those columns explain it.
+        pooled = None
     unstored = set(codes).difference(pooled.stored if pooled else ())
     for given in group:
-        own = misfit(codes, seen[given]) if seen[given].total() >= ANSWERS_TO_JUDGE_ONE_COLUMN else None
+        own = alone.get(given)
         # One sound column can hide among many shifted ones, and must not be recoded with them.
         if pooled and not (own and own.paired) and sum(seen[given][code] for code in unstored) < 3:
             own = pooled
@@ -194,21 +221,14 @@ def refuse_miscoded(
 
 
 def doubts(evidence: Iterable[Mapping[Input, Counts]]) -> list[Note]:
-    """A shift cannot be proved on a short scale or a partly used one, or where 0 was stored for no answer."""
+    """Many answers with no 0 are not refused where they pile up at the top, as on a scale of abilities."""
     notes = []
     for seen in evidence:
-        group = list(seen)
-        counts, domain = sum((seen[given] for given in group), Counts()), group[0].domain
-        beyond, names = int(domain.high) + 1, some([given.name for given in group], 4)
-        if not group[0].is_item or domain.low != 0 or counts.total() < ANSWERS_TO_MISS_ZERO:
-            continue
-        if counts[1] and not counts[0]:
-            odd = f"no answer to {names} is 0"
-        elif counts[beyond] * 50 > counts.total():
-            odd = f"{counts[beyond] / counts.total():.0%} of the answers to {names} are {beyond}"
-        else:
-            continue
-        notes.append(Note(f"{odd}. If they count from 1, the results are wrong: see --codes", "warning"))
+        first, counts = next(iter(seen)), sum(seen.values(), Counts())
+        from_zero = first.is_item and first.domain.low == 0
+        if from_zero and counts.total() >= ANSWERS_TO_MISS_ZERO and counts[1] and not counts[0]:
+            odd = f"no answer to {some([given.name for given in seen], 4)} is 0"
+            notes.append(Note(f"{odd}. If they count from 1, the results are wrong: see --codes", "warning"))
     return notes
 
 

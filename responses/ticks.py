@@ -14,8 +14,11 @@ from ..targets.numpy.column_runtime import Given, pack
 from .cells import distinct, take
 from .decoding import read_value, tally
 from .formats.spellings import spaced_ticks, spells_blank
+from .matching import words_of
 from .numbers import unanswered
 from .table import Stored, Table
+
+_NONE = ("none", "none of these", "none of the above")
 
 
 class Marks(NamedTuple):
@@ -44,6 +47,8 @@ def read_joined(column: Stored, table: Table, item: Input, reader: Reader) -> tu
     codes, table_of_marks = item.domain.values(), np.zeros((len(values), len(item.choices) + 3), bool)
     for row, value in zip(table_of_marks, values, strict=True):
         whole = INVALID if isinstance(value, list | tuple) else read_value(stored, table, item.domain, reader, value)
+        if whole is INVALID and _says_none(value, table):
+            whole = NOTHING_APPLIES
         if whole is INVALID:
             ticks = spaced_ticks(reader, value, table) or value
             state = decode_tick(reader, None, ticks)
@@ -63,6 +68,12 @@ def read_joined(column: Stored, table: Table, item: Input, reader: Reader) -> tu
         marks[records.owners[cells], kinds] = True
         marks[records.nameless] = np.arange(marks.shape[1]) == len(codes) + 1
     return Marks(marks[:, :-3], *marks[:, -3:].T), bad
+
+
+def _says_none(value: object, table: Table) -> bool:
+    """Forms offer "None of these" even where the rule file has no OR label, and export that label or its code."""
+    worded = (cells.get("form.tick_none", "") for cells in table.options.wording.columns.values())
+    return isinstance(value, str) and words_of(value) in {*_NONE, *map(words_of, worded)} - {""}
 
 
 def read_boxes(boxes: Mapping[int, Any], table: Table, item: Input, reader: Reader) -> tuple[Marks, Counter[str]]:

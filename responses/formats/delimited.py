@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
-from typing import IO, Any
+from typing import IO, Any, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +28,8 @@ from .settings import Settings
 SEPARATORS = "\t;|,"
 BLOCK = 1 << 21
 LONGEST_ROW = 1 << 24
+_ROWS_TO_SHOW_A_STUB = 20
+_DISK_BLOCK = 4096  # A full disk or a stopped copy leaves a whole number of them.
 _LINE_END = re.compile(r"\r\n?|\n")
 _room_for_long_cells = RaisedLimit(csv.field_size_limit, csv.field_size_limit, 4 * LONGEST_ROW)
 
@@ -40,7 +42,7 @@ def read_delimited(stream: IO[bytes], name: str, settings: Settings) -> Iterator
 
 
 @contextmanager
-def as_text(stream: IO[bytes], name: str, encoding: str | None) -> Iterator[tuple[IO[str], tuple[Note, ...]]]:
+def as_text(stream: IO[bytes], name: str, encoding: str | None) -> Iterator[tuple[TextIO, tuple[Note, ...]]]:
     """The stream's lines, and a note if their letters are not certain."""
     found = encoding or _encoding(stream, name)
     unsure = encoding is None and found == WESTERN
@@ -78,7 +80,7 @@ def is_mostly_utf8(content: bytes) -> bool:
     return len(text) - len(text.encode("ascii", "ignore")) >= len(content) - len(text.encode())
 
 
-def _batches(lines: IO[str], name: str, settings: Settings) -> Iterator[Table]:
+def _batches(lines: TextIO, name: str, settings: Settings) -> Iterator[Table]:
     separator = settings.separator
     block = read_block(lines, name, BLOCK).lstrip("\ufeff")
     if "\0" in block[:100]:
@@ -97,14 +99,29 @@ def _batches(lines: IO[str], name: str, settings: Settings) -> Iterator[Table]:
     block = block[start:]
     size = BLOCK * min(1 + len(layout.names) // 100, 8)  # Each column of a batch has a fixed cost.
     while True:
-        yield _parse(block, layout, separator, name, line)
+        batch = _parse(block, layout, separator, name, line)
         line += _count_lines(block)
+        if len(batch) and not block.endswith(("\n", "\r", '"')):
+            _refuse_cut_cell(batch, lines, line)
+        yield batch
         block = _close_quotes(read_block(lines, name, size), lines, separator, name, line)
         if not block:
             return
 
 
-def read_block(lines: IO[str], name: str, size: int) -> str:
+def _refuse_cut_cell(last: Table, lines: TextIO, line: int) -> None:
+    """Many programs end a whole file with no line end, so that alone shows nothing."""
+    *above, own = np.diff(text_buffers(last.columns[-1].cells)[0]).tolist()
+    is_stub = len(above) >= _ROWS_TO_SHOW_A_STUB and own < min(above) and above.count(min(above)) >= 5
+    if is_stub or lines.buffer.tell() % _DISK_BLOCK == 0:
+        sign = "its last cell is shorter than any above it" if is_stub else "it ends with a block of the disk"
+        raise InputError(
+            f"{last.name}, line {line}: the file seems to be cut short, since it has no last line end and {sign}. "
+            "Copy or export it again or, if it is whole, end that line"
+        )
+
+
+def read_block(lines: TextIO, name: str, size: int) -> str:
     block, rest = lines.read(size), lines.readline(LONGEST_ROW)
     if len(rest) == LONGEST_ROW:
         raise InputError(f"{name} has a line beyond the limit of {LONGEST_ROW >> 20} MB")
@@ -151,7 +168,7 @@ def _regularity(block: str, separator: str) -> tuple[float, int, int, bool]:
     return -header if is_clear else -math.inf, count, width, separator == "," and not count
 
 
-def _close_quotes(block: str, lines: IO[str], separator: str, name: str, line: int) -> str:
+def _close_quotes(block: str, lines: TextIO, separator: str, name: str, line: int) -> str:
     """The block, extended until it ends outside quotes. A stray quote would swallow the rows below it unnoticed."""
     if '"' not in block:
         return block
@@ -170,7 +187,7 @@ def _close_quotes(block: str, lines: IO[str], separator: str, name: str, line: i
     return block
 
 
-def _through_next_quote(lines: IO[str]) -> str:
+def _through_next_quote(lines: TextIO) -> str:
     found, size = [], 0
     while size <= LONGEST_ROW and (text := lines.readline(LONGEST_ROW)):
         found.append(text)

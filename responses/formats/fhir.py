@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,9 +15,8 @@ from ...errors import InputError
 from ...files import decode_text
 from ...targets.forms import DISABLED_ITEMS, NOTHING_TICKED
 from ..table import Stored, Table
+from .fhir_conditions import Json, disabled_in, items_in
 from .json_text import json_fault, whole_characters
-
-Json = dict[str, Any]
 
 _SPACE = re.compile(r"\s*")
 _WEIGHTS = ("/ordinalValue", "/itemWeight", "/questionnaire-ordinalValue", "/valueset-ordinalValue")
@@ -66,7 +65,7 @@ def resources(content: bytes, name: str, kind: str, *also: str) -> list[Json]:
         for resource in _unbundled(value):
             if resource.get("resourceType") in (kind, *also):
                 found.append(resource)
-            else:
+            if resource.get("resourceType") != kind:
                 others.add(resource.get("resourceType") or "JSON with no resourceType")
     if any("group" in resource for resource in found):
         raise InputError(f"{name} is FHIR DSTU2, which is not read: export it as STU3, R4 or R5")
@@ -126,17 +125,10 @@ def _cell(answer: Json) -> str | bool | None:
             return value if isinstance(value, bool) else json.dumps(value) if isinstance(value, dict) else str(value)
 
 
-def _items(parent: Json) -> Iterator[Json]:
-    for item in parent.get("item", ()):
-        yield item
-        for child in (item, *item.get("answer", ())):
-            yield from _items(child)
-
-
-def _answers(response: Json, notes: dict[str, _Notes]) -> dict[str, str | bool | None]:
+def _answers(response: Json, notes: dict[str, _Notes], questionnaires: Sequence[Json]) -> dict[str, str | bool | None]:
     """Several different answers to one item are joined, as ticks are, which makes any other item invalid."""
     given: dict[str, dict[str | bool, None]] = defaultdict(dict)
-    for item in _items(response):
+    for item in items_in(response):
         if "answer" in item or "item" not in item:
             link = str(item["linkId"])
             cells, about = given[link], notes[link]
@@ -146,10 +138,11 @@ def _answers(response: Json, notes: dict[str, _Notes]) -> dict[str, str | bool |
                     cells[cell] = None
                     if (score := weight(answer)) is not None:
                         about.weights[str(cell)].add(float(score))
+    disabled = disabled_in(response, _answered_by(response, questionnaires))
     for listed in given.pop(DISABLED_ITEMS, ()):
-        for link in map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', str(listed))):
-            if link in given:
-                given[link].clear()
+        disabled.update(map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', str(listed))))
+    for link in disabled & given.keys():
+        given[link].clear()
     if response.get("status") == "entered-in-error":
         return dict.fromkeys(given)
     return {
@@ -164,6 +157,20 @@ def _questionnaire(response: Json) -> str:
     return (form if isinstance(form, str) else form.get("reference", "")).partition("|")[0]
 
 
+def _answered_by(response: Json, questionnaires: Sequence[Json]) -> Json:
+    """The Questionnaire that it contains or that its file holds, or an empty one if there is not just one."""
+    named, version = _questionnaire(response), str(response.get("questionnaire")).partition("|")[2]
+    if named.startswith("#"):
+        return next((one for one in response.get("contained", ()) if one.get("id") == named[1:]), {})
+    found = [
+        one
+        for one in questionnaires
+        if named in ("", one.get("url")) or f"/{named}".endswith(f"/Questionnaire/{one.get('id')}")
+        if version in ("", one.get("version"))
+    ]
+    return found[0] if len(found) == 1 else {}
+
+
 def is_about_the_response(name: str, table: Table) -> bool:
     """Whether a column is no item. Where an item has taken its name, it has `response.` in front."""
     return name.removeprefix("response.") in _ABOUT and f"response.{name}" not in table.names
@@ -172,10 +179,12 @@ def is_about_the_response(name: str, table: Table) -> bool:
 def read_responses(content: bytes, name: str) -> Table:
     """A column has its item's wording and weights. A response that was entered in error has no answers."""
     with expecting_fhir(name):
-        responses = resources(content, name, "QuestionnaireResponse")
+        found = resources(content, name, "QuestionnaireResponse", "Questionnaire")
+        responses = [one for one in found if one["resourceType"] == "QuestionnaireResponse"]
+        questionnaires = [one for one in found if one["resourceType"] == "Questionnaire"]
         forms = list(map(_questionnaire, responses))
         notes: dict[str, dict[str, _Notes]] = defaultdict(lambda: defaultdict(_Notes))
-        answers = [_answers(response, notes[form]) for response, form in zip(responses, forms, strict=True)]
+        answers = [_answers(one, notes[form], questionnaires) for one, form in zip(responses, forms, strict=True)]
         users: dict[str, dict[str, None]] = defaultdict(dict)
         for form, row in zip(forms, answers, strict=True):
             for link in row:

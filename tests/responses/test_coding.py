@@ -64,7 +64,7 @@ def test_a_field_coded_1_and_2_is_refused_and_ages_past_a_limit_are_not(tmp_path
 
 
 def test_a_shift_that_cannot_be_proved_is_warned_of_even_when_quiet(tmp_path):
-    assert score(tmp_path, table([1, 2]), "--quiet").said.startswith("warning: no answer to Q1, Q2 is 0")
+    assert score(tmp_path, table([1, 2, 2]), "--quiet").said.startswith("warning: no answer to Q1, Q2 is 0")
 
 
 def test_the_summary_counts_outcomes_alerts_and_bad_values(tmp_path):
@@ -81,8 +81,30 @@ def test_the_summary_counts_outcomes_alerts_and_bad_values(tmp_path):
     ]
 
 
-def test_a_shift_hidden_by_zeros_for_no_answer_is_warned_of(tmp_path):
-    assert "of the answers to Q1, Q2 are 4" in score(tmp_path, table(range(5))).said
+def test_a_shift_hidden_by_zeros_for_no_answer_is_refused(tmp_path):
+    assert "fit 0..4" in score(tmp_path, table(range(5))).error
+
+
+def phq9(*rows):
+    return {f"PHQ{at + 1}": [int(row[at]) for row in rows] for at in range(9)}
+
+
+@pytest.mark.parametrize("rows", [("111111111",) * 2, ("121131111", "222111211"), ("232423322", "222322212")])
+def test_a_few_respondents_on_a_scale_from_1_are_refused(rows):
+    with pytest.raises(rulescore.InputError, match="add --codes frequency:1=0,2=1,3=2,4=3"):
+        rulescore.load("phq9").score_table(phq9(*rows))
+
+
+@pytest.mark.parametrize("rows", [("333333333",), ("111111111",), ("332123321", "233332211", "222222221")])
+def test_one_respondent_or_a_few_severe_ones_need_no_0(rows):
+    assert rulescore.load("phq9").score_table(phq9(*rows))["total"] == [sum(map(int, row)) for row in rows]
+
+
+def test_labels_are_never_taken_for_a_shifted_scale(tmp_path):
+    labels = ["Several days"] * 4 + ["Más de la mitad", "Nearly every day"]
+    assert score(tmp_path, table(labels)).column("total") == score(
+        tmp_path, table([1, 1, 1, 1, 2, 3]), "--codes", "frequency:1=1,2=2,3=3"
+    ).column("total")
 
 
 def test_a_sound_column_among_shifted_ones_is_not_recoded(tmp_path):
@@ -114,7 +136,7 @@ def test_a_scale_from_1_where_nobody_chose_the_top_is_refused_from_100_answers(t
     assert len(score(tmp_path, table(range(1, 4), rows=49)).rows) == 49
     assert len(score(tmp_path, shifted + "0,1\n").rows) == 51
     assert len(score(tmp_path, shifted, "--codes", "frequency:0=0,1=1,2=2,3=3").rows) == 50
-    for domain, stored in (("0..2", [1, 2]), ("1..4", [2, 3, 4])):
+    for domain, stored in (("0..2", [1, 2, 2]), ("1..4", [2, 3, 4])):
         assert len(score(tmp_path, table(stored), rules=f"ITEM Q1, Q2: {domain}\nSCORE t = Q1 + Q2").rows) == 60
 
 

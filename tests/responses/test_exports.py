@@ -450,3 +450,58 @@ def test_an_xlsb_file_that_was_never_calculated_is_refused(tmp_path, result, fla
         "xl/worksheets/sheet1.bin": b"\x09\x12" + bytes(8) + struct.pack("<dH", result, 0),
     }
     assert ("no stored value" in score(tmp_path, zipped(parts)).error) == refused
+
+
+def test_an_xlsb_column_with_no_result_is_refused_beside_a_calculated_one(tmp_path):
+    cells = (b"\x09\x12" + struct.pack("<IIdH", column, 0, result, 0) for column, result in enumerate([2, 0]))
+    parts = {"xl/workbook.bin": b"\x9d\x01\x1a" + bytes(24) + b"\1\0", "xl/worksheets/sheet1.bin": b"".join(cells)}
+    assert "no stored value" in score(tmp_path, zipped(parts)).error
+
+
+def test_so_is_an_xlsx_column_of_the_writers_zeros_invalid(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        cells = book.add_worksheet()
+        cells.write_row(0, 0, ["Q1", "Q2"])
+        cells.write_formula(1, 0, "=1+1", None, 2)
+        cells.write_formula(1, 1, "=1+2")
+    scored = score(tmp_path, path)
+    assert (scored.column("Q1"), scored.column("status")) == (["2"], ["invalid"])
+
+
+@pytest.mark.parametrize(("flags", "totals"), [((0, 2), ["3", ""]), ((2, 2), ["3", "1"]), ((0, 0), ["3", "1"])])
+def test_a_formula_added_to_a_calculated_xls_file_is_invalid(tmp_path, flags, totals):
+    """The flag 2 asks for a formula to be calculated on opening. LibreOffice sets it on all, with their results."""
+    book = xlwt.Workbook()
+    answers = book.add_sheet("Answers")
+    for row, cells in enumerate([["Q1", "Q2"], [1, xlwt.Formula("1+1")], [1, xlwt.Formula("C9")]]):
+        for column, cell in enumerate(cells):
+            answers.write(row, column, cell)
+    book.save(content := io.BytesIO())
+    content = content.getvalue()
+    for result, flag in zip((2, 0), flags, strict=True):
+        content = content.replace(b"\x03\0\0\0\0\0\xff\xff\0\0", struct.pack("<dH", result, flag), 1)
+    assert score(tmp_path, content).column("total") == totals
+
+
+@pytest.mark.parametrize("is_contained", [False, True])
+@pytest.mark.parametrize(
+    ("condition", "total"),
+    [
+        ({"operator": ">", "answerInteger": 1}, ""),
+        ({"operator": ">=", "answerDecimal": 1.0}, "4"),
+        ({"operator": "!=", "answerInteger": 1}, ""),
+        ({"operator": "exists", "answerBoolean": True}, "4"),
+        ({"hasAnswer": False}, ""),
+        ({"question": "closed", "operator": "=", "answerCoding": {"code": "yes"}}, ""),
+        ({"operator": "<", "answerDate": "2020-01-01"}, "4"),
+    ],
+)
+def test_the_answer_to_a_disabled_fhir_item_does_not_count(tmp_path, condition, total, is_contained):
+    closed = {"linkId": "closed", "enableWhen": [{"question": "Q1", "operator": "=", "answerInteger": 3}]}
+    group = {"linkId": "more", "enableWhen": [{"question": "Q1"} | condition], "item": [{"linkId": "Q2"}]}
+    form = {"resourceType": "Questionnaire", "id": "q", "item": [group, {"linkId": "Q1"}, closed]}
+    answers = {"Q1": {"valueInteger": 1}, "Q2": {"valueInteger": 3}, "closed": {"valueCoding": {"code": "yes"}}}
+    own = response(**{link: (None, answer) for link, answer in answers.items()})
+    contained = own | {"questionnaire": "#q", "contained": [form]}
+    content = contained if is_contained else [form, own | {"questionnaire": "Questionnaire/q"}]
+    assert score(tmp_path, json.dumps(content)).column("total") == [total]

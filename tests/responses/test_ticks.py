@@ -124,3 +124,16 @@ def test_ticks_are_not_taken_for_a_decimal(tmp_path, content, refused):
             rulescore.new_rules(tmp_path / "data.csv", items="b", fields="a")
     else:
         assert "FIELD a" in rulescore.new_rules(tmp_path / "data.csv", items="b", fields="a")
+
+
+@pytest.mark.parametrize("cell", ["None of these", "none", "None of the above"])
+def test_the_forms_own_box_for_nothing_needs_no_label_in_the_rule_file(tmp_path, cell):
+    scored = score(tmp_path, f"id,needs\n1,{cell}\n2,Food;{cell}\n", rules=RULES.replace(' OR "None of these"', ""))
+    assert (scored.column("unmet"), scored.column("status")) == (["0", ""], ["complete", "invalid"])
+
+
+def test_without_redcaps_status_column_only_an_answer_shows_that_the_form_was_opened(tmp_path):
+    content = "record_id,age,needs___1,needs___2,needs___3,worry\n1,30,0,1,0,\n2,31,0,0,0,\n3,32,0,0,0,0\n"
+    scored = score(tmp_path, content, "--quiet", rules=RULES + "ITEM worry: 0..3 SCORE worried = worry")
+    assert (scored.column("unmet"), scored.column("needs___1")) == (["1", "", "0"], ["0"] * 3)
+    assert "in 1 row" in scored.said and "_complete" in scored.said
