@@ -9,9 +9,9 @@ from ...rules import instruments, load
 from .numbering import stem_and_number
 
 # Common instruments that are not shipped. A run that bears such a name is no other instrument's.
-_OTHERS = (
-    "bai bdi bfi bis bsi dass erq ess ghq hads hamd ies isi lsas madrs panas pcl psqi pss rses sdq spin stai swl swls"
-)
+_OTHERS = """aaq bai bdi bfi bhs bis bpi brs bsi cdi cesd ctq dass ders edeq erq ess ffmq fss ghq hads hama hamd ies
+isi lsas maas madrs mbi mfq mspss ocir panas pcl pcs pdss psqi pss pswq qids rcads rrs rses scared scl sdq sds sias spin
+stai swl swls tas tipi ucla wemwbs wsas ybocs"""
 
 
 def _parts(name: str) -> list[str]:

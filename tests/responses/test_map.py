@@ -114,6 +114,9 @@ def test_a_short_form_is_found_in_its_long_form_only_if_they_share_their_items()
         (frame(numbered("pre_{}") + numbered("post_{}"), simulated(18)), "2 sets of columns fit equally well"),
         (frame(numbered("Q{}"), ANSWERS // 3), "do not show that they are on this scale"),
         (frame(numbered("Q{}"), simulated(9, top=6)), "no column was found"),
+        (frame(numbered("Q{}"), bdi_total=ANSWERS.sum(axis=1)), "another instrument's"),
+        (frame(numbered("A{}") + numbered("B{}", 10), simulated(19)), "from B1 fit as well"),
+        (frame(numbered("Q{}") + "uno dos tres cuatro cinco seis siete ocho nueve".split(), simulated(18)), "from uno"),
         (frame(numbered("bdi{}")), "no column was found"),
         (frame(numbered("phq_{}", 8), ANSWERS[:, :8]), "8 columns for 9 items"),
         (
@@ -137,6 +140,13 @@ def test_a_short_form_is_found_in_its_long_form_only_if_they_share_their_items()
 )
 def test_what_is_uncertain_is_commented_out(data, words):
     assert_uncertain("phq9", data, words)
+
+
+def test_a_run_whose_question_names_another_instrument_is_not_taken():
+    for name in ("PHQ-9", "BDI-II"):
+        labels = ["id", *(f"{name} - {number}" for number in range(1, 10))]
+        pyreadstat.write_sav(frame(numbered("Q{}")), "data.sav", column_labels=labels)
+        assert len(rulescore.map_columns("phq9", "data.sav").columns) == (9 if name == "PHQ-9" else 0)
 
 
 def test_a_similar_name_alone_places_nothing():
