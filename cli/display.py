@@ -56,10 +56,13 @@ def deliver(
 
 
 def show(report: Document | Iterable[Block], err: bool = False) -> None:
-    from rich.console import Console
+    if (sys.stderr if err else sys.stdout).isatty():
+        from rich.console import Console
 
-    screen = Console(stderr=err)
-    text = render(report, screen.width if screen.is_terminal else UNLIMITED, screen.color_system is not None)
+        screen = Console(stderr=err)
+        text = render(report, screen.width if screen.is_terminal else UNLIMITED, screen.color_system is not None)
+    else:
+        text = render(report)
     if err:
         sys.stderr.write(text)
     else:

@@ -8,6 +8,8 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cached_property
+from types import NoneType
 from typing import TYPE_CHECKING, Any
 
 from ..words import NOTHING, fixed, with_interval
@@ -47,12 +49,14 @@ class Table:
     caption: str = ""
     page_only: bool = False
 
+    @cached_property
     def cells(self) -> list[list[str]]:
         return [[cell_text(cell) for cell in row] for row in self.rows]
 
+    @cached_property
     def numeric(self) -> list[bool]:
         """Which columns hold figures, and so are set flush right."""
-        columns = list(zip(*self.cells(), strict=True)) or [("x",)] * len(self.columns)
+        columns = list(zip(*self.cells, strict=True)) or [("x",)] * len(self.columns)
         return [
             place > 0 and all(not text or text[0] in "0123456789+-<." for text in column)
             for place, column in enumerate(columns)
@@ -149,6 +153,10 @@ def to_html(document: Document, whole: bool = True) -> str:
 
 def plain(value: Any) -> Any:
     """A value as JSON holds it: its own `to_json`, or else its parts, without fields that have `repr=False`."""
+    if type(value) in (str, int, bool, NoneType):
+        return value
+    if type(value) is float:
+        return value if math.isfinite(value) else None
     if hasattr(value, "to_json"):
         return value.to_json()
     if is_dataclass(value):
@@ -157,9 +165,7 @@ def plain(value: Any) -> Any:
         return {str(key): plain(part) for key, part in value.items()}
     if isinstance(value, list | tuple):
         return [plain(part) for part in value]
-    if hasattr(value, "tolist"):
-        return plain(value.tolist())
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return plain(value.tolist()) if hasattr(value, "tolist") else value
 
 
 def plain_fields(record: Any) -> dict[str, Any]:
@@ -167,6 +173,8 @@ def plain_fields(record: Any) -> dict[str, Any]:
 
 
 def cell_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
     if hasattr(cell, "interval"):
         return with_interval(cell.value, cell.interval)
     cell = plain(cell)
