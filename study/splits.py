@@ -1,9 +1,8 @@
 """Rows divided for cross-validation or a hold-out.
 
 `classes` has each row's class, to be spread evenly. Rows with the same number in `clusters` stay together.
+scikit-learn's splitters would refuse a class of one row, and take longer to import than most commands take to run.
 """
-
-import warnings
 
 import numpy as np
 
@@ -16,30 +15,18 @@ def assign_folds(
     rows: int, count: int, seed: Seed, classes: np.ndarray | None = None, clusters: np.ndarray | None = None
 ) -> np.ndarray:
     """Each row's fold, from 0. With fewer rows or clusters than folds, each has its own."""
-    from sklearn.model_selection import KFold, StratifiedKFold
-
     if clusters is not None:
         units, places, classes = _by_cluster(clusters, classes)
         return assign_folds(units, count, seed, classes)[places]
-    folds = np.zeros(rows, dtype=np.intp)
-    count = min(count, rows)
-    if count < 2:
-        return folds
-    stratified = classes is not None and np.bincount(classes).max() >= count
-    state = int(np.random.default_rng(seed).integers(2**32))
-    splitter = (StratifiedKFold if stratified else KFold)(count, shuffle=True, random_state=state)
-    with warnings.catch_warnings():
-        # A class with fewer rows than there are folds is still spread as far as it goes.
-        warnings.simplefilter("ignore", UserWarning)
-        for fold, (_, held) in enumerate(splitter.split(folds, classes)):
-            folds[held] = fold
+    folds = np.empty(rows, dtype=np.intp)
+    folds[_shuffled(rows, seed, classes)] = np.arange(rows) % count
     return folds
 
 
 def hold_out(
     rows: int, share: float, seed: Seed, classes: np.ndarray | None = None, clusters: np.ndarray | None = None
 ) -> np.ndarray:
-    """Marks that share of the rows, and of every class. scikit-learn's split would refuse a class of one row."""
+    """Marks that share of the rows, and of every class."""
     places = None
     if clusters is not None:
         rows, places, classes = _by_cluster(clusters, classes)
@@ -48,14 +35,17 @@ def hold_out(
         raise InputError(
             f"a holdout of {share:g} leaves no {kind} on one side, of {rows:,}: try {0.3 if rows > 3 else 0.5}"
         )
-    order = np.random.default_rng(seed).permutation(rows)
-    if classes is not None:
-        order = order[np.argsort(classes[order].astype(np.int16), kind="stable")]
     # Down the list, a row is held whenever the share owed so far reaches another whole row.
     owed = np.floor(np.arange(rows + 1) * share + 1e-9)
     held = np.empty(rows, dtype=bool)
-    held[order] = np.diff(owed) > 0
+    held[_shuffled(rows, seed, classes)] = np.diff(owed) > 0
     return held if places is None else held[places]
+
+
+def _shuffled(rows: int, seed: Seed, classes: np.ndarray | None) -> np.ndarray:
+    """The rows in a random order, one class after another, so that dealing them out spreads each class evenly."""
+    order = np.random.default_rng(seed).permutation(rows)
+    return order if classes is None else order[np.argsort(classes[order].astype(np.int16), kind="stable")]
 
 
 def _by_cluster(clusters: np.ndarray, classes: np.ndarray | None) -> tuple[int, np.ndarray, np.ndarray | None]:
