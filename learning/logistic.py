@@ -8,11 +8,12 @@ import numpy as np
 from ..compiler.ir.program import Input
 from ..errors import InputError
 from ..grammar import syntax
+from ..words import some
 from .drafting.declarations import answer_value, free_name, outcome_text, outcome_value, plus, ticked, times
 from .drafting.rule_file import Draft, Outcomes
 from .estimator import Classifier, require
 from .logistic_fit import class_shares, fit_logistic
-from .sample.coded_rows import CodedRows
+from .sample.coded_rows import PASSED_OVER, CodedRows
 from .sample.domains import Scales
 from .trees.nodes import TreeNode
 from .trees.tree_rules import draft_tree
@@ -34,14 +35,16 @@ class LogisticClassifier(Classifier):
 
     def learn(self, sample: CodedRows) -> "LogisticModel":
         require("penalty", self.penalty, 0, 1e12, whole=False)
-        usual, sample = int(sample.usual()), sample.without_blanks()
+        # An item that skip logic keeps from some people would leave them without a result.
+        passed = (sample.values == PASSED_OVER).any(axis=0)
+        usual, sample = int(sample.usual()), sample.take(sample.answered[:, ~passed].all(axis=1))
         present = np.unique(sample.target).tolist() or [usual]
-        if np.abs(sample.values).max(initial=0) > 1e12:
+        if np.abs(sample.values[:, ~passed]).max(initial=0) > 1e12:
             raise InputError("logistic regression takes values up to 10^12: rescale the larger inputs")
         terms: Terms = [
             (feature, code)
             for feature, column in enumerate(sample.values.T)
-            if len(present) > 1 and np.ptp(column) > 0
+            if len(present) > 1 and not passed[feature] and np.ptp(column) > 0
             for code in (np.unique(column).astype(int).tolist()[1:] if sample.nominal[feature] else [None])
         ]
         matrix = _term_matrix(sample.values, terms)
@@ -59,7 +62,8 @@ class LogisticClassifier(Classifier):
         extra = np.maximum(np.floor(np.log10(np.abs(matrix).max(axis=0, initial=1))), 0).astype(int).tolist()
         for at, places in enumerate([0, *extra]):
             weights[:, at] = [round(weight, PLACES + places) for weight in weights[:, at].tolist()]
-        model = LogisticModel(terms, present, len(sample.classes or ()), weights, centre)
+        model = LogisticModel(terms, present, len(sample.classes or ()), weights, centre, usual)
+        model.left_out = [one.name for one, marked in zip(sample.inputs, passed, strict=True) if marked]
         model.separated = bool(terms) and not sample.loss(model.predict(sample.values))
         return model
 
@@ -69,6 +73,7 @@ class LogisticModel:
     """`weights` has a row for each class that is `present`, all zero for the first: the intercept, then each term's.
 
     `centre` has each term's mean. With a `loss` among the classes present, the class called is the least costly.
+    The rules give no result after a blank, so `predict` then gives the `usual` class: it earns nothing in a selection.
     """
 
     terms: Terms
@@ -76,13 +81,18 @@ class LogisticModel:
     classes: int
     weights: np.ndarray
     centre: np.ndarray
+    usual: int
+    left_out: Sequence[str] = ()
     separated: bool = False
     loss: np.ndarray | None = None
 
     def predict(self, values: np.ndarray) -> np.ndarray:
-        if self.loss is not None:
-            return np.array(self.present)[(self.probabilities(values)[:, self.present] @ self.loss).argmin(axis=1)]
-        return np.array(self.present)[self._logits(values).argmax(axis=1)]
+        if self.loss is None:
+            called = self._logits(values).argmax(axis=1)
+        else:
+            called = (self.probabilities(values)[:, self.present] @ self.loss).argmin(axis=1)
+        answered = np.isfinite(values[:, [feature for feature, _ in self.terms]]).all(axis=1)
+        return np.where(answered, np.array(self.present)[called], self.usual)
 
     def under_costs(self, sample: CodedRows, loss: np.ndarray) -> "LogisticModel":
         among = loss[np.ix_(self.present, self.present)]
@@ -128,6 +138,8 @@ class LogisticModel:
         caution = "The inputs separate the classes perfectly, so the probabilities are overconfident: raise --penalty."
         used = [inputs[feature].declared.name for feature, _ in self.terms]
         cautions = [caution] if self.separated else []
+        if self.left_out:
+            cautions.append(f"Skip logic keeps {some(self.left_out)} from some people, so only a tree can use that.")
         return Draft([*lets, *scores, *costs, decide, *rules], used, cautions, list(cautions))
 
     def _logits(self, values: np.ndarray) -> np.ndarray:

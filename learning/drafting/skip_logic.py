@@ -9,6 +9,8 @@ from ...compiler.ir.program import Ask, Input, Program
 from ...grammar import syntax
 from ...responses.answers import Answers
 from ...study.answers import as_scored
+from ...study.study import Study
+from ...words import counted
 
 
 def gate_inputs(program: Program, inputs: Iterable[Input]) -> set[Input]:
@@ -55,6 +57,21 @@ def passed_over(program: Program, answers: Answers) -> np.ndarray:
         passed[:, own] = ~np.isnan(as_scored(changed, Answers(answers.inputs, blanked)).values[:, own])
         values[passed] = np.nan
     return passed
+
+
+def as_asked(study: Study, program: Program) -> tuple[Study, np.ndarray, list[str]]:
+    """The study without answers that skip logic would not have asked for, since no interview can know them.
+
+    With it come the marks of `passed_over`, and a note if that changes any row.
+    """
+    passed = passed_over(program, study.recorded)
+    if not passed.any():
+        return study, passed, []
+    recorded = without_answers(study.recorded, passed)
+    asked = replace(study, recorded=recorded, answers=as_scored(program, recorded))
+    changed = (passed & ~np.isnan(study.recorded.values) & (study.answers.values != asked.answers.values)).any(axis=1)
+    note = f"Answers that skip logic would not have asked for were set aside in {counted(int(changed.sum()), 'row')}."
+    return asked, passed, [note] if changed.any() else []
 
 
 def without_answers(answers: Answers, marked: np.ndarray) -> Answers:

@@ -53,9 +53,6 @@ class CodedRows:
     def complete(self) -> bool:
         return bool(self.answered.all())
 
-    def without_blanks(self) -> Self:
-        return self if self.complete else self.take(np.flatnonzero(self.answered.all(axis=1)))
-
     def take(self, rows: np.ndarray) -> Self:
         folds = None if self.given_folds is None else self.given_folds[rows]
         design = self.design.take(rows)

@@ -28,7 +28,7 @@ from ...study.truth import Truth
 from ...words import some
 from ..drafting.declarations import outcome_text, refuse_collisions, refuse_merged_labels
 from ..drafting.rule_file import Outcomes, load_instrument
-from ..drafting.skip_logic import passed_over
+from ..drafting.skip_logic import as_asked, gate_inputs
 from ..priorities import place, rising_order
 from .cautions import doubtful_codes, merged_spellings
 from .coded_rows import PASSED_OVER, CodedRows
@@ -116,6 +116,7 @@ def read_dataset(
 
     definitions = [*(program.alerts if program else ()), *filter(None, [source])]
     also = [one for definition in definitions for one in definition.mentions]
+    also += gate_inputs(program, [*also, *(one for one in program.declared if one.name in names)]) if program else ()
     study, inputs = read_study(table, program, items, fields, options.get("scale"), also)
     own = [one for one in inputs if not program or one not in program.declared]
     if empty := [one.name for one in own if np.isnan(study.values([one])).all()]:
@@ -135,19 +136,25 @@ def read_dataset(
         assert bands
         truth = _bands_of_sum(bands, study, program, inputs[: len(items)])
     inputs = [part for one in inputs for part in one.choices or [one]]
-    study = replace(study, truth=truth).under(design)
     summed = [one for one in inputs if one.declared.is_item]
+    totals = study.values(summed).sum(axis=1)
+    whole = ~np.isnan(totals) & truth.known
+    plain_sum = bands and np.array_equal(bands.classify(totals[whole]), truth.values[whole])
+    in_full, passed = study, np.zeros((len(study), len(inputs)), dtype=bool)
+    if program:
+        study, passed, notes = as_asked(study, program)
+        passed = passed[:, [study.recorded.names.index(one.name) for one in inputs]] & np.isnan(study.values(inputs))
+        warnings += notes
+    study = replace(study, truth=truth).under(design)
     if blanks:
         study = study.without({"with no item answered": np.asarray(np.isnan(study.values(summed)).all(axis=1))})
-    study = study.complete([] if blanks else inputs)
+    always_asked = [one for one, rows in zip(inputs, passed.T, strict=True) if not rows.any()]
+    study = study.complete([] if blanks else always_asked)
     study.require(FEWEST_ROWS)
 
     truth = truth.take(study.rows)
-    sample = _coded_rows(study, program, inputs, truth, options.get("task"), nominal)
-    totals = study.values(summed).sum(axis=1)
-    whole = ~np.isnan(totals)
-    plain_sum = bands and np.array_equal(bands.classify(totals[whole]), truth.values[whole])
-    measurable = np.ones(len(study), dtype=bool) if label else _measurable(study, program, source, summed)
+    sample = _coded_rows(study, passed[study.rows], inputs, truth, options.get("task"), nominal)
+    measurable = np.ones(len(study), bool) if label else _measurable(in_full.take(study.rows), program, source, summed)
     found = Dataset(study, sample, truth.description, result, program, items if plain_sum else [], warnings, measurable)
     found.source = None if bands else source
     if sample.classes is not None:
@@ -156,18 +163,10 @@ def read_dataset(
 
 
 def _coded_rows(
-    study: Study,
-    program: Program | None,
-    inputs: Sequence[Input],
-    truth: Truth,
-    task: str | None,
-    nominal: Sequence[str],
+    study: Study, passed: np.ndarray, inputs: Sequence[Input], truth: Truth, task: str | None, nominal: Sequence[str]
 ) -> CodedRows:
     target, classes = _target(truth, task or ("number" if truth.measured else None))
-    values = study.values(inputs)
-    if program and any(ask.when and ask.otherwise is None for ask in program.asks):
-        passed = passed_over(program, study.recorded)[:, [study.recorded.names.index(one.name) for one in inputs]]
-        values[passed & np.isnan(values)] = PASSED_OVER
+    values = np.where(passed, PASSED_OVER, study.values(inputs))
     unordered = [one.domain.kind == "options" or one.name in nominal for one in inputs]
     return CodedRows(inputs, values, target, classes, unordered, replace(study.design, weights=study.design.scaled))
 
