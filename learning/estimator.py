@@ -19,7 +19,7 @@ from ..study.design import Design
 from ..words import some
 from .drafting.rule_file import Draft, Outcomes, assemble, load_instrument, names_in, outcomes_of
 from .sample.coded_rows import CodedRows, chosen_folds
-from .sample.domains import Scales, codes_of, field_names, infer_inputs, refuse_strays
+from .sample.domains import Scales, codes_of, field_names, infer_inputs
 
 
 class Model(Protocol):
@@ -78,12 +78,12 @@ class Learner(BaseEstimator, ABC):
         # An array may hold anything until it is to become a rule file.
         self._stray_error = None
         try:
-            refuse_strays(items, fields, self.scale)
+            inferred = infer_inputs(items, fields, self.scale)
         except InputError as error:
             if hasattr(self, "feature_names_in_"):
                 raise
-            self._stray_error = str(error)
-        found = {one.name: one for one in infer_inputs(items, fields, self.scale, check=False)}
+            self._stray_error, inferred = str(error), infer_inputs(items, fields, self.scale, check=False)
+        found = {one.name: one for one in inferred}
         self.inputs_ = [found[column.name] for column in columns]
         nominal = [one.domain.kind == "options" for one in self.inputs_]
         classes = range(len(self.classes_)) if is_classifier(self) else None

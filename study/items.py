@@ -10,17 +10,16 @@ import numpy as np
 from ..compiler.analysis.sums import Sum, Sums
 from ..compiler.ir.program import Domain, Formula, Input, Program, Trait
 from ..errors import InputError
-from ..responses.columns import Column, missing_option, read_items, read_numbers, refuse_miscoded_items
+from ..responses.columns import read_items, read_numbers, refuse_miscoded_items
 from ..responses.matching import select_columns
 from ..responses.notes import Note
 from ..responses.options import refuse_unused_options
 from ..responses.table import Table
 from ..rules import RulesLike, as_rules
-from ..words import number_text, some
 from .answers import refuse_empty
 from .design import PLAIN, Design
 from .groups import split_choice
-from .strays import find_strays
+from .strays import refuse_strays, stray_text
 from .study import Study
 from .truth import pick_result
 
@@ -141,23 +140,16 @@ def scale_items(program: Program) -> list[Input]:
 
 def item_matrix(table: Table, names: Sequence[str], scale: str | None = None) -> np.ndarray:
     """A row a respondent, NaN for missing. A value outside `scale`, or else a stray code, is refused."""
-
-    values = read_numbers(table, list(names))
+    values, columns = read_numbers(table, list(names)), read_items(table, names)
     if scale is None:
-        strays = find_strays([Column(name, column) for name, column in zip(names, values.T, strict=True)])
-        advice = "; if they are answers, give the range, as in --scale 0..10"
-    else:
-        low, high = parse_scale(scale)
-        if low.is_integer() and high.is_integer():
-            refuse_miscoded_items(read_items(table, names), dict.fromkeys(names, Domain("whole", int(low), int(high))))
-        outside = (np.unique(column[(column < low) | (column > high)]).tolist() for column in values.T)
-        strays, advice = {name: codes for name, codes in zip(names, outside, strict=True) if codes}, ""
-    if strays:
-        codes = ",".join(number_text(code) for code in sorted(set[float]().union(*strays.values()))[:8])
-        raise InputError(
-            f"{some(list(strays), 5)}: the values {codes} lie outside {scale or 'the run of the other answers'}. "
-            f"If they mean no answer, add {missing_option([codes], table)}{advice}"
-        )
+        refuse_strays(columns, table.options.missing, one_scale=True)
+        return values
+    low, high = parse_scale(scale)
+    if low.is_integer() and high.is_integer():
+        refuse_miscoded_items(columns, dict.fromkeys(names, Domain("whole", int(low), int(high))))
+    outside = (np.unique(column[(column < low) | (column > high)]).tolist() for column in values.T)
+    if strays := {name: codes for name, codes in zip(names, outside, strict=True) if codes}:
+        raise InputError(stray_text(strays, f"outside {scale}", columns, table.options.missing))
     return values
 
 

@@ -6,10 +6,11 @@ from ..errors import InputError
 from ..grammar.printer import print_expression
 from ..grammar.source import fold
 from ..grammar.syntax import Name
-from ..responses.columns import USUAL_MISSING, Column, read_column
+from ..responses.absence import USUAL_MISSING
+from ..responses.columns import Column, read_column
 from ..responses.table import Table
-from ..words import number_text, option_text
-from .strays import NO_ANSWER_CODE, find_strays
+from ..words import option_text
+from .strays import lone_codes
 from .truth import Truth, truth_from_label
 
 FEWEST_TO_JUDGE = 30
@@ -34,8 +35,8 @@ def refuse_no_answer_codes(column: Column, meant: set[str]) -> None:
             )
     if len(column.values) < FEWEST_TO_JUDGE:
         return
-    for code in map(number_text, find_strays([column]).get(column.name, [])):
-        if NO_ANSWER_CODE.fullmatch(code) and code not in meant:
+    for code in lone_codes(column):
+        if code not in meant:
             raise InputError(
                 f"{column.name} holds {code}, apart from its other values. If that means no answer, leave it out with "
                 f"{option_text('--where', f'{print_expression(Name(column.name))} <> {code}')}; {otherwise}"

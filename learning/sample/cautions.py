@@ -7,15 +7,13 @@ from ...responses.cells import distinct
 from ...responses.columns import read_column
 from ...responses.matching import find_column
 from ...responses.table import Table
-from ...study.strays import NO_ANSWER_CODE, find_strays
-from ...words import number_text
+from ...study.strays import lone_codes
 
 
 def doubtful_codes(table: Table, fields: Sequence[str]) -> Iterator[str]:
     """`--missing` is for items. In a field 9 may be a real value, so it is only pointed out."""
     for name in fields:
-        codes = [number_text(code) for code in find_strays([read_column(table, name)]).get(name, [])]
-        if codes and all(map(NO_ANSWER_CODE.fullmatch, codes)):
+        if codes := lone_codes(read_column(table, name)):
             advice = "If that means no answer, leave those rows out with --where."
             yield f"{name} holds {', '.join(codes)}, apart from its other values. {advice}"
 

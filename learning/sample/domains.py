@@ -15,8 +15,8 @@ from ...grammar.diagnostics import RuleError
 from ...grammar.source import fold
 from ...responses.columns import Column, refuse_miscoded_items
 from ...rules import parse
-from ...study.strays import families, find_strays
-from ...words import number_text, option_text, some
+from ...study.strays import families, refuse_strays, stray_text
+from ...words import number_text, some
 from ..drafting.declarations import outcome_text, refuse_merged_labels
 
 NUMBER = Domain("real", -math.inf, math.inf)
@@ -28,13 +28,22 @@ Scales = str | Sequence[str] | Mapping[str, Any] | None
 
 
 def infer_inputs(
-    items: Sequence[Column], fields: Sequence[Column] = (), scale: Scales = None, check: bool = True
+    items: Sequence[Column],
+    fields: Sequence[Column] = (),
+    scale: Scales = None,
+    check: bool = True,
+    missing: Sequence[str] = (),
 ) -> list[Input]:
-    """Items, then fields. `scale` gives domains outright: "0..3" for every item, "pain=0..10" for one input."""
+    """Items, then fields. `scale` gives domains outright: "0..3" for every item, "pain=0..10" for one input.
+
+    With `check`, a stray code or a value outside a given domain is refused. The hint repeats the `missing` codes.
+    """
     given = given_domains(scale, [item.name for item in items], [field.name for field in fields])
     open_items = [item for item in items if item.name not in given]
     if check:
-        refuse_strays(items, fields, given)
+        refuse_miscoded_items(items, given)
+        _refuse_outside(items, fields, given, missing)
+        refuse_strays(open_items, missing)
     domains = {column.name: given.get(column.name) or _own_domain(column) for column in (*items, *fields)}
     domains |= _shared_scales([item for item in open_items if domains[item.name].kind == "whole"], domains)
     return [
@@ -42,16 +51,6 @@ def infer_inputs(
         for columns, is_item in ((items, True), (fields, False))
         for column in columns
     ]
-
-
-def refuse_strays(items: Sequence[Column], fields: Sequence[Column] = (), scale: Scales = None) -> None:
-    """Stop at a value outside a given domain, or beyond a gap in an item's scale."""
-    given = given_domains(scale, [item.name for item in items], [field.name for field in fields])
-    refuse_miscoded_items(items, given)
-    _refuse_outside(items, fields, given)
-    if strays := find_strays([item for item in items if item.name not in given]):
-        advice = "if they are answers, give the range, as in --scale 0..10"
-        raise InputError(f"{_stray_text(strays, 'beyond a gap in the scale')}; {advice}")
 
 
 def field_names(fields: str | Iterable[str], names: Sequence[str]) -> set[str]:
@@ -156,18 +155,10 @@ def codes_of(column: Column, declared: Input) -> np.ndarray:
     return codes[np.searchsorted(values, column.values)]
 
 
-def _stray_text(strays: Mapping[str, Iterable[object]], place: str) -> str:
-    found = list(dict.fromkeys(value for values in strays.values() for value in values))
-    found = sorted(found, key=lambda value: (isinstance(value, str), value))
-    codes = ",".join(outcome_text(value) for value in found[:8])
-    return (
-        f"{some(list(strays), 5)} {'holds' if len(strays) == 1 else 'hold'} {codes}, {place}. "
-        f"If such codes mean no answer, add {option_text('--missing', codes)}"
-    )
-
-
-def _refuse_outside(items: Sequence[Column], fields: Sequence[Column], given: Mapping[str, Domain]) -> None:
-    def outside(columns: Sequence[Column]) -> dict[str, list[object]]:
+def _refuse_outside(
+    items: Sequence[Column], fields: Sequence[Column], given: Mapping[str, Domain], missing: Sequence[str]
+) -> None:
+    def outside(columns: Sequence[Column]) -> dict[str, list[Any]]:
         found = {}
         for column in columns:
             if column.name in given:
@@ -177,7 +168,8 @@ def _refuse_outside(items: Sequence[Column], fields: Sequence[Column], given: Ma
         return found
 
     if strays := outside(items):
-        raise InputError(f"{_stray_text(strays, 'outside the given scale')}; if it is stored otherwise, add --codes")
+        text = stray_text(strays, "outside the given scale", items, missing)
+        raise InputError(f"{text}; if it is stored otherwise, add --codes")
     if strays := outside(fields):
         raise InputError(f"{some(list(strays))}: some values lie outside the given domain; widen it, or add --where")
 

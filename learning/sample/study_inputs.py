@@ -58,7 +58,7 @@ def read_study(
     declared = {fold(one.name): one for one in program.declared} if program else {}
     own_items = read_items(table, [name for name in items if fold(name) not in declared])
     own_fields = [read_column(table, name) for name in fields if fold(name) not in declared]
-    own = infer_inputs(own_items, own_fields, scale)
+    own = infer_inputs(own_items, own_fields, scale, missing=table.options.missing)
     codes = [codes_of(column, one) for column, one in zip([*own_items, *own_fields], own, strict=True)]
     by_name = declared | {fold(one.name): one for one in own}
     inputs = [by_name[fold(name)] for name in (*items, *fields)]

@@ -68,7 +68,7 @@ def test_thin_data_has_no_alpha(data):
 
 def test_stray_codes_are_refused_unless_the_scale_has_them():
     data = {"a": [0, 1, 2, 3, 9], "b": [0, 1, 2, 3, 3]}
-    with pytest.raises(InputError, match="a: the values 9 .* --missing 9"):
+    with pytest.raises(InputError, match="a holds 9, .* --missing 9"):
         describe(data, "a,b")
     assert describe(data, "a,b", scale="0..10").items["a"].mean == 3
 

@@ -15,7 +15,8 @@ SCALE = [0, 1, 2, 3] * 12
 
 
 def columns(**values):
-    return [Column(name, np.array(cells, dtype=float)) for name, cells in values.items()]
+    rows = max(map(len, values.values()))
+    return [Column(name, np.append(cells, [np.nan] * (rows - len(cells)))) for name, cells in values.items()]
 
 
 def declared(*arguments, **options):
@@ -54,7 +55,6 @@ def test_domains_leave_room_for_the_next_patient(values, expected):
         ([0, 1], [0, 1, -1], "-1"),
         ([0, 1], [0, 1, 7, 8, 9], "7,8,9"),
         ([1, 2, 3, 4, 5], [1, 2, 3, 4, 5, -9, -8, -7], "-9,-8,-7"),
-        (range(11), [*SCALE, 7, 9], "7,9"),
         (range(11), [*range(11), 77, 99], "77,99"),
         (range(101), [*range(101), 999, -1], "-1,999"),
         ([0.5, 1.5], [0.5, 2.25, 3.5, 99], "99"),
@@ -63,6 +63,11 @@ def test_domains_leave_room_for_the_next_patient(values, expected):
 def test_a_stray_code_stops_with_the_option_to_add(others, odd, codes):
     with pytest.raises(InputError, match=f"^c holds .* add --missing[ =]{codes};"):
         infer_inputs(columns(a=others, b=others, c=odd))
+
+
+def test_a_code_that_is_an_answer_to_another_item_is_blanked_in_its_own_alone():
+    with pytest.raises(InputError, match="^c holds 7,9, .* add --codes c:0=0,1=1,2=2,3=3,7=,9=;"):
+        infer_inputs(columns(a=range(11), b=range(11), c=[*SCALE, 7, 9]))
 
 
 def test_a_given_scale_is_taken_at_its_word():
