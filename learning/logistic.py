@@ -37,7 +37,7 @@ class LogisticClassifier(Classifier):
         require("penalty", self.penalty, 0, 1e12, whole=False)
         # An item that skip logic keeps from some people would leave them without a result.
         passed = (sample.values == PASSED_OVER).any(axis=0)
-        usual, sample = int(sample.usual()), sample.take(sample.answered[:, ~passed].all(axis=1))
+        usual, sample = int(sample.usual()), sample.take(np.flatnonzero(sample.answered[:, ~passed].all(axis=1)))
         present = np.unique(sample.target).tolist() or [usual]
         if np.abs(sample.values[:, ~passed]).max(initial=0) > 1e12:
             raise InputError("logistic regression takes values up to 10^12: rescale the larger inputs")

@@ -85,7 +85,7 @@ def evaluation_document(data_sets: Sequence[DataSet]) -> Document:
 def not_held_out(data_set: DataSet) -> list[str]:
     return [
         f"The figures of {found.file} on {data_set.data} are not held out: "
-        f"{'these are' if found.training_rows >= found.rows else f'{found.training_rows:,} of the rows are'} "
+        f"{'these are' if found.training_rows >= found.rows else f'about {found.training_rows:,} of the rows are'} "
         "its training data. Expect worse on new people."
         for found in data_set.whole.evaluations
         if found.training_rows
