@@ -14,7 +14,7 @@ from ..compiler.frontend.resolver import resolve
 from ..compiler.ir.program import Input, Missing
 from ..compiler.site import scale_names
 from ..errors import InputError
-from ..grammar import syntax
+from ..grammar import limits, syntax
 from ..grammar.diagnostics import Faults
 from ..grammar.printer import print_file
 from ..grammar.source import Source
@@ -89,6 +89,8 @@ def start_from_data(
     else:
         asked = [column for column in _likely_items(table) if column.name not in known]
     names = [column.name for column in (*asked, *facts)]
+    if len(names) > limits.INPUTS:
+        raise InputError(f"{len(names):,} columns are over the limit of {limits.INPUTS:,} inputs: choose with --items")
     refuse_unused_options(table, columns=names)
     refuse_collisions(names)
     inputs = [

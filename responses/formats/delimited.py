@@ -23,6 +23,7 @@ from ..cells import SPACES, from_arrow, from_numpy, pc, take, text_buffers, to_n
 from ..notes import Note
 from ..table import Stored, Table, Verbatim
 from .headers import ROWS_TO_LOOK_AT, Layout, filled, find_layout
+from .limits import refuse_too_wide
 from .settings import Settings
 
 SEPARATORS = "\t;|,"
@@ -91,6 +92,7 @@ def _batches(lines: TextIO, name: str, settings: Settings) -> Iterator[Table]:
     separator = separator or max(SEPARATORS, key=lambda candidate: _regularity(block, candidate))
     block = _close_quotes(block, lines, separator, name, line)
     rows, ends = _first_rows(block, separator)
+    refuse_too_wide(name, max(map(len, rows), default=0))
     layout = find_layout(rows, _usual_width(rows)[0], settings.answers)
     if layout is None:
         raise InputError(f"{name} is empty: it needs a header row, then one row for each respondent")

@@ -17,6 +17,7 @@ from ...targets.forms import DISABLED_ITEMS, NOTHING_TICKED
 from ..table import Stored, Table
 from .fhir_conditions import Json, disabled_in, items_in
 from .json_text import json_fault, whole_characters
+from .limits import refuse_too_wide
 
 _SPACE = re.compile(r"\s*")
 _WEIGHTS = ("/ordinalValue", "/itemWeight", "/questionnaire-ordinalValue", "/valueset-ordinalValue")
@@ -190,6 +191,7 @@ def read_responses(content: bytes, name: str) -> Table:
             for link in row:
                 users[link][form] = None
 
+        refuse_too_wide(name, sum(map(len, users.values())), len(answers), sum(map(len, answers)))
         columns: dict[str, Stored] = {}
         for link, shared in users.items():
             # Item "1" of one questionnaire is not item "1" of another, so each then gets a column of its own.

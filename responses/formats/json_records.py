@@ -13,8 +13,8 @@ from ..cells import from_values, pc
 from ..table import Stored, Table
 from . import delimited
 from .json_text import json_fault, whole_characters
+from .limits import refuse_too_wide
 
-MOST_KEYS = 100_000
 _LINES_TO_LOOK_AT = 2000
 _ARROW_TYPES = {
     frozenset(): pa.float64(),
@@ -118,7 +118,6 @@ def from_records(records: Sequence[Any], name: str, separator: str | None = None
         if type(record) is not dict and not isinstance(record, Mapping):
             raise InputError(f"{name}, record {position}: each respondent must be an object of names and answers")
         keys.update(record)
-    if len(keys) > MOST_KEYS:
-        raise InputError(f"{name} has {len(keys):,} different keys, and the limit is {MOST_KEYS:,}")
+    refuse_too_wide(name, len(keys), len(records), sum(map(len, records)))
     columns = [Stored(str(key), lambda key=key: from_values([row.get(key) for row in records])) for key in keys]
     return Table(name, columns, len(records), separator=separator)

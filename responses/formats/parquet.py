@@ -8,6 +8,7 @@ from pyarrow import parquet
 
 from ...errors import InputError
 from ..table import Table
+from .limits import refuse_too_wide
 
 BATCH_CELLS = 1 << 21
 
@@ -15,6 +16,7 @@ BATCH_CELLS = 1 << 21
 def read_parquet(stream: IO[bytes], name: str) -> Iterator[Table]:
     try:
         file = parquet.ParquetFile(stream, pre_buffer=False)
+        refuse_too_wide(name, file.metadata.num_columns)
         if not file.metadata.num_rows:
             yield Table.of_arrow(name, file.schema_arrow.empty_table(), "")
         for batch in file.iter_batches(max(1000, BATCH_CELLS // max(1, file.metadata.num_columns))):

@@ -14,6 +14,7 @@ from ...files import WESTERN, is_utf8, text_encoding
 from ..cells import from_values
 from ..notes import Note
 from ..table import Stored, Table
+from .limits import refuse_too_wide
 
 _FAULTS = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError, ValueError)
 _CARD = 80  # A transport file is made of lines of this length.
@@ -30,6 +31,7 @@ def read_statistics_file(stream: IO[bytes], name: str, kind: str, encoding: str 
         values, about, mend, notes = _read(content, name, kind, encoding)
     except _FAULTS as error:
         raise InputError(f"{name} is damaged or cut short, and cannot be read as a .{kind} file: {error}") from None
+    refuse_too_wide(name, len(values))
     length = len(next(iter(values.values()), ()))
     if kind == "xport":
         _refuse_more_than_rows(content, name, length, sum(about.variable_storage_width.values()))

@@ -505,3 +505,11 @@ def test_the_answer_to_a_disabled_fhir_item_does_not_count(tmp_path, condition, 
     contained = own | {"questionnaire": "#q", "contained": [form]}
     content = contained if is_contained else [form, own | {"questionnaire": "Questionnaire/q"}]
     assert score(tmp_path, json.dumps(content)).column("total") == [total]
+
+
+def test_a_table_past_a_limit_is_refused(tmp_path):
+    assert "limit is 100,000" in score(tmp_path, "Q1,Q2" + ",x" * 100_000).error
+    own_keys = [{"Q1": 0, "Q2": 0, f"k{number}": 0} for number in range(5000)]
+    answered = [response(**dict.fromkeys(record, FIRST)) for record in own_keys]
+    for records in (own_keys, answered):
+        assert "limit of 20,000,000 cells" in score(tmp_path, json.dumps(records)).error
