@@ -257,7 +257,7 @@ def as_text(cells: Cells) -> Any:
         texts = cells if cells.type == pa.string() else cells.cast(pa.string())
     elif isinstance(cells, pa.TimestampArray):
         texts = _times_as_text(cells)
-    elif is_numeric(cells) and cells.type != pa.float16() and len(pc.unique(cells[:_FEW_ROWS])) > _FEW_ROWS // 4:
+    elif is_numeric(cells) and cells.type != pa.float16() and len(pc.unique(cells[: 4 * _FEW_ROWS])) > _FEW_ROWS:
         texts = cells.cast(pa.string())
         odd = pc.match_substring_regex(texts, "[en]|^-0$")
         texts = pc.replace_with_mask(texts, odd, from_texts([*map(spell, cells.filter(odd).to_pylist())]))

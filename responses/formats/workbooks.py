@@ -3,10 +3,12 @@
 import datetime
 from typing import IO, Any
 
+import numpy as np
+
 from ...errors import InputError, did_you_mean
 from ...words import counted, some
 from ...workbooks.book import Workbook, plain
-from ..cells import from_values, is_blank, spell
+from ..cells import Cells, from_numpy, from_values, is_blank, spell
 from ..notes import Note
 from ..table import Stored, Table, key_of
 from .headers import ROWS_TO_LOOK_AT, find_layout
@@ -61,13 +63,22 @@ def _table(grid: list[list[Any]], formulas: int, name: str, settings: Settings) 
         notes.append(Note(f"{name} has {counted(formulas, 'formula')} with no stored value. {advice}.", "warning"))
 
     def column(at: int) -> Stored:
-        def load() -> Any:
-            return from_values(_one_kind_of_date([plain(row[at]) for row in body]))
-
-        return Stored(layout.names[at], load, layout.wordings[at])
+        return Stored(layout.names[at], lambda: _cells([row[at] for row in body]), layout.wordings[at])
 
     empty_rows = len(grid) - len(rows)
     return Table(name, list(map(column, kept)), len(body), separator="", empty_rows=empty_rows, notes=tuple(notes))
+
+
+def _cells(values: list[Any]) -> Cells:
+    """A column of numbers is made whole at once, which is several times as fast as a cell at a time."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds != {float}:
+        return from_values(values if kinds == {str} else _one_kind_of_date(list(map(plain, values))))
+    numbers = np.array(values, float)
+    null = np.isnan(numbers)
+    numbers[null] = 0
+    is_whole = ((numbers == np.rint(numbers)) & (np.abs(numbers) < 2**53)).all()
+    return from_numpy(numbers.astype(np.int64) if is_whole else numbers, null)
 
 
 def _one_kind_of_date(values: list[Any]) -> list[Any]:
