@@ -33,17 +33,17 @@ class Step(NamedTuple):
 class Namer:
     """Gives out identifiers that every host accepts: ASCII, short, and distinct whatever their case."""
 
-    def __init__(self, reserved: Iterable[str] = (), longest: int = 26) -> None:
+    def __init__(self, reserved: Iterable[str] = (), longest: int = 26, joint: str = "_") -> None:
         self._taken = {name.lower() for name in reserved}
         self._tried: Counter[str] = Counter()
-        self._longest = longest
+        self._longest, self._joint = longest, joint
 
     def __call__(self, wish: str) -> str:
         stem = re.sub("[^A-Za-z0-9]+", "_", wish).strip("_")
         name = stem = (stem if stem[:1].isalpha() else f"v{stem}")[: self._longest]
         while name.lower() in self._taken:
             self._tried[stem] += 1
-            suffix = f"_{self._tried[stem] + 1}"
+            suffix = f"{self._joint}{self._tried[stem] + 1}"
             name = stem[: self._longest - len(suffix)] + suffix
         self._taken.add(name.lower())
         return name

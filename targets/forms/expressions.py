@@ -1,7 +1,7 @@
 """Prints a form's logic in a host's expression language, cut into named steps."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from ...compiler.ir.ops import COMPARE
 from ...compiler.ir.terms import Term, reachable
@@ -12,6 +12,7 @@ from ..printing import AND, ATOM, CASE, COMPARISON, NEGATION, NOT, OR, PRODUCT, 
 from .logic import FormLogic
 from .notices import Line, Value
 from .questions import Question, decimal
+from .setup import Setup
 
 MOST_STEPS = 5000
 _LARGEST_STEP = 400  # Terms. It keeps each expression well within REDCap's 64 KB.
@@ -29,6 +30,8 @@ COMMON = {
     "and": Form(" and ", AND, NOT),
     "or": Form(" or ", OR, NOT),
 }
+# REDCap and XLSForms store only numbers and text.
+WITHOUT_TRUTHS = COMMON | {"store truth": Form("if({0}, 1, 0)"), "null": Form("''"), "case": Form("if({0}, {1}, {2})")}
 
 
 class Expressions(Printer):
@@ -36,11 +39,14 @@ class Expressions(Printer):
 
     host: str
     relations: Mapping[str, str] = {"<>": "!="}
-    deepest = 20
+    truths = ("false", "true")
     largest_whole = 2**53
 
-    def __init__(self, logic: FormLogic, references: Mapping[Question, str], namer: Callable[[str], str]) -> None:
-        self.references = references
+    def __init__(self, setup: Setup, namer: Callable[[str], str], variables: Sequence[str] = ()) -> None:
+        """`namer` names the steps. The `variables` hold the answers, on a host whose questions themselves do not."""
+        self.logic = logic = FormLogic(setup.program, setup.questions)
+        holders = variables or [question.name for question in setup.questions]
+        self.references = dict(zip(setup.questions, map(self.forms["step"].text.format, holders), strict=True))
         roots = logic.roots
         self.terms = reachable(roots)
         for term in self.terms:
@@ -48,7 +54,7 @@ class Expressions(Printer):
         names = dict.fromkeys(self._too_long_or_repeated(), "step") | logic.names
         for output in logic.outputs:
             names.pop(output, None)
-        self.plan = schedule(roots, names, namer, self.deepest, _weight)
+        self.plan = schedule(roots, names, namer, weight=_weight)
         if len(self.plan) > MOST_STEPS:
             raise InputError(
                 f"{self.host} would need {len(self.plan):,} calculated fields, and the limit is {MOST_STEPS:,}: "
@@ -91,6 +97,10 @@ class Expressions(Printer):
         """Whether a result that is not blank has this value."""
         return f"{reference} = {self.literal(value)}"
 
+    def when(self, condition: Term) -> str:
+        """The condition on which to show something, or "" for always."""
+        return "" if condition is self.logic.terms.true else self.expression(condition)
+
     def says(self, line: Line, name: str) -> str:
         """When to show a line about the result of this name."""
         reference = self.forms["step"].text.format(name)
@@ -102,7 +112,7 @@ class Expressions(Printer):
 
     def literal(self, value: object) -> str:
         if isinstance(value, bool):
-            return str(value).lower()
+            return self.truths[value]
         if isinstance(value, int | float):
             return decimal(value) + ".0" * (abs(value) >= 2**31 and "." not in decimal(value))
         return self.forms["null"].text if value is None else self.text(str(value))
@@ -110,7 +120,7 @@ class Expressions(Printer):
     def expression(self, term: Term, context: int = CASE) -> str:
         if term not in self.steps:
             return super().expression(term, context)
-        form = self.forms.get(f"{term.kind} step", self.forms["step"])
+        form = self.forms.get(f"{self.stored_as(term)} step", self.forms["step"])
         text = form.text.format(self.steps[term])
         return f"({text})" if form.binds < context else text
 
@@ -144,8 +154,16 @@ class Expressions(Printer):
             return f"{self.relate(state, '<>', one)} or {self.relate(code, term.value, right)}", OR
         return f"{self.relate(state, '=', one)} and {self.relate(code, term.value, right)}", AND
 
-    def definitions(self) -> list[tuple[str, str]]:
-        return [(step.name, self.spell(step.term)[0]) for step in self.plan]
+    def definition(self, step: Term) -> str:
+        """A step's own text. A host that cannot store its kind as it is has a form for that."""
+        return self.forms.get(f"store {self.stored_as(step)}", Form("{0}")).text.format(self.spell(step)[0])
+
+    def stored_as(self, step: Term) -> str:
+        return step.kind
+
+
+def any_of(tests: list[str]) -> tuple[str, int]:
+    return " or ".join(tests), COMPARISON if len(tests) == 1 else OR
 
 
 def places_shown(output: Term) -> int:

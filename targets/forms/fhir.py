@@ -6,8 +6,8 @@ The expressions keep to what HAPI's engine and fhirpath.js both get right. docs/
 import json
 import re
 import uuid
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import Any, Unpack
 
@@ -21,9 +21,8 @@ from ...errors import InputError
 from ..printing import AND, ATOM, NEGATION, OR, PRODUCT, SUM, Form
 from . import DISABLED_ITEMS, NOTHING_TICKED
 from .expressions import COMMON, Expressions
-from .logic import FormLogic
-from .notices import Text, Value, caption, closing_lines, runs, warning
-from .questions import Question, script_safe_json, stored_text
+from .notices import Value, caption
+from .questions import Question, Text, own, script_safe_json, stored_text
 from .setup import Setup
 
 _CORE = "http://hl7.org/fhir/StructureDefinition/"
@@ -169,18 +168,23 @@ def generate(
         stored = [stored_text(choice.stored) for choice in question.offered]
         if (tidy := [" ".join(text.split()) for text in stored]) != stored:  # A code has only single spaces.
             question.store_as(tidy if len(set(tidy)) == len(tidy) and all(tidy) else range(1, len(tidy) + 1))
-    namer = _variable_namer()
+    free = Namer(_RESERVED.split(), longest=60, joint="")
+
+    def namer(wish: str) -> str:
+        """R4 allows no underscore in a variable's name, and FHIRPath no hyphen."""
+        first, *rest = Namer(longest=50)(wish).split("_")
+        return free(first + "".join(word[:1].upper() + word[1:] for word in rest))
+
     variables = {question: namer(question.name) for question in asked}
-    logic = FormLogic(program, asked)
-    printer = _FhirPath(logic, {question: f"%{variable}" for question, variable in variables.items()}, namer)
+    printer = _FhirPath(setup, namer, list(variables.values()))
     answers = [
         (variable, f"%resource.item.where(linkId = {printer.text(q.name)}).answer.value{'' if q.typed else '.code'}")
         for q, variable in variables.items()
     ]
     results = [namer(result) for result in setup.results]
-    outputs = [(result, printer.expression(output)) for result, output in zip(results, logic.outputs, strict=True)]
-    steps = [*answers, *printer.definitions(), *outputs]
-    items, version = _Items(setup, logic, printer), program.metadata.get("VERSION")
+    steps = [*answers, *((step.name, printer.definition(step.term)) for step in printer.plan)]
+    steps += zip(results, map(printer.expression, printer.logic.outputs), strict=True)
+    items, version = _Items(setup, printer), program.metadata.get("VERSION")
     ordering = {"system": "http://hl7.org/fhir/version-algorithm", "code": "natural"}
     questionnaire = {
         "resourceType": "Questionnaire",
@@ -197,42 +201,32 @@ def generate(
         **items.say("title", Words.title),
         "status": "draft",
         "description": re.sub(r"[\\`*_\[\]<>&#|!~]", r"\\\g<0>", program.metadata.get("SOURCE", "")),
-        "item": [*items.questions(program), *items.disabled(), *items.closing(program, results, hide_results)],
+        "item": [*items.questions(), *items.disabled(), *items.closing(results)],
     }
     return script_safe_json({key: value for key, value in questionnaire.items() if value})
-
-
-def _variable_namer() -> Callable[[str], str]:
-    """R4 allows no underscore in a variable's name, and FHIRPath no hyphen."""
-    taken = set[str](_RESERVED.lower().split())
-    counts = Counter[str]()
-
-    def namer(wish: str) -> str:
-        first, *rest = Namer(longest=50)(wish).split("_")
-        name = stem = first + "".join(word[:1].upper() + word[1:] for word in rest)
-        while name.lower() in taken:
-            counts[stem] += 1
-            name = f"{stem}{counts[stem] + 1}"
-        taken.add(name.lower())
-        return name
-
-    return namer
 
 
 def _expression(url: str, text: str, **more: str) -> dict[str, Any]:
     return {"url": url, "valueExpression": {**more, "language": "text/fhirpath", "expression": text}}
 
 
-def _calculated(text: str, hidden: bool) -> list[Json]:
-    return [
-        _expression(f"{_SDC}-calculatedExpression", text),
-        *[{"url": f"{_CORE}questionnaire-hidden", "valueBoolean": True}] * hidden,
-    ]
+def _enabled(condition: str) -> list[Json]:
+    return [_expression(f"{_SDC}-enableWhenExpression", condition)] if condition else []
+
+
+def _extended(extensions: list[Json], element: Json) -> Json:
+    return {"extension": extensions, **element} if extensions else element
+
+
+def _calculated(link: str, label: Json, kind: str, text: str, hidden: bool) -> Json:
+    extensions = [_expression(f"{_SDC}-calculatedExpression", text)]
+    extensions += [{"url": f"{_CORE}questionnaire-hidden", "valueBoolean": True}] * hidden
+    return {"extension": extensions, "linkId": link, **label, "type": kind, "readOnly": True}
 
 
 class _Items:
-    def __init__(self, setup: Setup, logic: FormLogic, printer: _FhirPath) -> None:
-        self.setup, self.logic, self.printer = setup, logic, printer
+    def __init__(self, setup: Setup, printer: _FhirPath) -> None:
+        self.setup, self.logic, self.printer = setup, printer.logic, printer
         self._link = Namer([*setup.results, *(question.name for question in setup.questions)])
 
     def say(self, key: str, text: Text) -> Json:
@@ -248,79 +242,52 @@ class _Items:
         ]
         return {key: text(first)} | ({f"_{key}": {"extension": translations}} if translations else {})
 
-    def _enabled(self, condition: Term) -> list[Json]:
-        always = condition is self.logic.terms.true
-        return [] if always else [_expression(f"{_SDC}-enableWhenExpression", self.printer.expression(condition))]
+    def _display(self, link: str, text: Text, condition: str = "") -> Json:
+        return _extended(_enabled(condition), {"linkId": self._link(link), **self.say("text", text), "type": "display"})
 
-    def _display(self, link: str, text: Text, extensions: list[Json]) -> Json:
-        item = {"linkId": self._link(link), **self.say("text", text), "type": "display"}
-        return ({"extension": extensions} if extensions else {}) | item
-
-    def questions(self, program: Program) -> Iterator[Json]:
-        logic, words, headed = self.logic, self.setup.words, False
-        for run in runs(program, list(logic.shown)):
-            headed = headed or bool(run.member or run.instructions(words))
-            if headed and run.heading(words):
+    def questions(self) -> Iterator[Json]:
+        logic, when = self.logic, self.printer.when
+        for run in self.setup.runs():
+            if run.needs_heading and run.heading(self.setup.words):
                 any_shown = logic.terms.any(logic.shown[question] for question in run.questions)
-                yield self._display("instructions", run.heading, self._enabled(any_shown))
+                yield self._display("instructions", run.heading, when(any_shown))
             for question in run.questions:
-                if logic.shown[question] is not logic.terms.false:
+                if logic.asks(question):
                     yield self._question(question)
                 if question in logic.wrong:
-                    yield self._display(
-                        "impossible", lambda w: w.own("impossible"), self._enabled(logic.wrong[question])
-                    )
-                for alert, raised in logic.raised[question].items():
-                    yield self._display("advice", partial(warning, alert), self._enabled(raised))
+                    yield self._display("impossible", own("impossible"), when(logic.wrong[question]))
+                for advice, raised in logic.advice[question]:
+                    yield self._display("advice", advice, when(raised))
 
-    def closing(self, program: Program, variables: list[str], hide_results: bool) -> Iterator[Json]:
-        if not hide_results:
-            yield self._display("results", lambda words: words.own("results"), [])
-        for line in closing_lines(program, self.setup.words, hide_results):
+    def closing(self, variables: list[str]) -> Iterator[Json]:
+        setup = self.setup
+        if not setup.hide_results:
+            yield self._display("results", own("results"))
+        for line in setup.closing_lines():
             if line.kind == "advice":
-                condition = self.printer.says(line, variables[line.position])
-                yield self._display("advice", line.text, [_expression(f"{_SDC}-enableWhenExpression", condition)])
-        defined = {result.name: result for result in program.results}
-        outputs = zip(program.outputs, self.setup.results, variables, self.logic.outputs, strict=True)
+                yield self._display("advice", line.text, self.printer.says(line, variables[line.position]))
+        defined = {result.name: result for result in setup.program.results}
+        outputs = zip(setup.program.outputs, setup.results, variables, self.logic.outputs, strict=True)
         for name, link, variable, output in outputs:
             kind, result = _TYPES.get(output.kind, "decimal"), defined.get(name)
             value = f"%{variable}.toDecimal()" if kind == "decimal" else f"%{variable}"
             label = self.say("text", partial(caption, result)) if result else {"text": readable(name)}
-            yield {
-                "extension": _calculated(value, hide_results or not result),
-                "linkId": link,
-                **label,
-                "type": kind,
-                "readOnly": True,
-            }
+            yield _calculated(link, label, kind, value, setup.hide_results or not result)
 
     def disabled(self) -> Iterator[Json]:
         links = defaultdict[Term, str](str)
-        for question in self.logic.asked:
-            if not (shown := self.logic.shown[question]).constant:
+        for question, shown in self.logic.shown.items():
+            if not shown.constant:
                 links[shown] += f" {json.dumps(question.name)}"
-        parts = [
-            f"iif({self.printer.expression(shown)}, '', {self.printer.text(text)})" for shown, text in links.items()
-        ]
+        parts = [f"iif({self.printer.when(shown)}, '', {self.printer.text(text)})" for shown, text in links.items()]
         if parts:
-            extensions = _calculated(" + ".join(["'disabled:'", *parts]), hidden=True)
-            yield {
-                "extension": extensions,
-                "linkId": DISABLED_ITEMS,
-                "text": "Disabled items",
-                "type": "string",
-                "readOnly": True,
-            }
+            listed = " + ".join(["'disabled:'", *parts])
+            yield _calculated(DISABLED_ITEMS, {"text": "Disabled items"}, "string", listed, hidden=True)
 
     def _question(self, question: Question) -> Json:
-        worded = {words: question.in_language(words) for words in self.setup.languages}
-
-        def wording(words: Words) -> str:
-            others = worded[words].others if question.typed else ""
-            return worded[words].wording + (f" ({others})" if others else "")
-
-        extensions = self._enabled(self.logic.shown[question])
-        item: Json = {"linkId": question.name, **self.say("text", wording), "type": "choice"}
+        extensions = _enabled(self.printer.when(self.logic.shown[question]))
+        wording = self.say("text", lambda words: question.wording(words) + question.codes_to_type(words))
+        item: Json = {"linkId": question.name, **wording, "type": "choice"}
         if question.typed:
             ends = question.widest_ends or ()
             whole = question.whole and all(abs(end) <= _INTEGER_LIMIT and end == int(end) for end in ends)
@@ -331,21 +298,19 @@ class _Items:
             ]
         else:
             item |= {"repeats": True} if question.ticks else {}
-            item["answerOption"] = list(self._options(question, worded))
-        return ({"extension": extensions} if extensions else {}) | item
+            item["answerOption"] = list(self._options(question))
+        return _extended(extensions, item)
 
-    def _options(self, question: Question, worded: dict[Words, Question]) -> Iterator[Json]:
+    def _options(self, question: Question) -> Iterator[Json]:
         """Questions with the same answers share a code system, in every language."""
         domain = question.input.domain
         meanings = [domain.labels, [(stored, code) for stored, code, _ in question.offered]]
         system = uuid.uuid5(uuid.NAMESPACE_OID, json.dumps(meanings)).urn
-        for at, (stored, code, _) in enumerate(question.offered):
-            display = self.say("display", lambda words, at=at: worded[words].offered[at].label)
-            option: Json = {"valueCoding": {"system": system, "code": _code(question, stored), **display}}
+        for stored, code, label in question.offered:
+            extensions: list[Json] = []
             if code is None and question.ticks:
-                option = {
-                    "extension": [{"url": f"{_CORE}questionnaire-optionExclusive", "valueBoolean": True}]
-                } | option
+                extensions.append({"url": f"{_CORE}questionnaire-optionExclusive", "valueBoolean": True})
             elif code is not None and domain.kind != "options":
-                option = {"extension": [{"url": f"{_CORE}ordinalValue", "valueDecimal": code}]} | option
-            yield option
+                extensions.append({"url": f"{_CORE}ordinalValue", "valueDecimal": code})
+            coding = {"system": system, "code": _code(question, stored), **self.say("display", label)}
+            yield _extended(extensions, {"valueCoding": coding})

@@ -9,7 +9,7 @@ from ...compiler.ir.program import Decision, Definition, Input, Program
 from ...compiler.site import SiteOptions
 from ...compiler.wording.own_words import PAGE_WORDS
 from ...compiler.wording.words import Words
-from ..header import header_lines, inert_json
+from ..header import inert_json
 from ..javascript import script as javascript
 from ..rendering import render
 from .questions import Question
@@ -22,7 +22,7 @@ def generate(
     program: Program, name: str | None = None, hide_results: bool = False, **options: Unpack[SiteOptions]
 ) -> str:
     """`name` is the title of several files, or of one that has none. `hide_results` leaves only advice."""
-    setup = Setup(program, "html", name, options)
+    setup = Setup(program, "html", name, options, hide_results=hide_results)
     questions = setup.questions
     places = {question.input: at for at, question in enumerate(questions)}
     parts = {
@@ -43,23 +43,19 @@ def generate(
         "hideResults": hide_results,
         "languages": languages,
     }
-    return render(
-        __file__,
-        "page.html.j2",
-        header=header_lines(program, "html", {**options, "name": name, "hide_results": hide_results}),
-        first=languages[0],
-        # The page stores the same values in every language.
-        scorer=javascript.expression(program, {**options, "wording": None, "language": None}, outlook=True),
-        form=inert_json(form, compact=True),
-    )
+    scorer, plan = javascript.expression(program, setup.storage, outlook=True), inert_json(form, compact=True)
+    return render(__file__, "page.html.j2", header=setup.header, first=languages[0], scorer=scorer, form=plan)
 
 
 def _question(question: Question) -> dict[str, object]:
     """Among ticks, one that stands `alone` is the whole answer. A `blank` one means "no answer"."""
     given = question.input
-    choices = [{"stored": stored, "alone": code is None, "blank": code is None} for stored, code, _ in question.choices]
-    if given.choices:
-        choices.insert(_answer_count(question), {"stored": [], "alone": True, "blank": False})
+    choices = [
+        {"stored": [], "alone": True, "blank": False}
+        if question.ticks and stored == question.nothing
+        else {"stored": stored, "alone": code is None, "blank": code is None}
+        for stored, code, _ in question.offered
+    ]
     typed = {
         "keys": "numeric" if question.whole else "decimal",
         "signed": given.domain.low < 0,
@@ -68,14 +64,10 @@ def _question(question: Question) -> dict[str, object]:
     return {
         "name": question.name,
         "field": not given.is_item,
-        "ticks": bool(given.choices),
+        "ticks": question.ticks,
         "typed": typed if question.typed else None,
         "choices": choices,
     }
-
-
-def _answer_count(question: Question) -> int:
-    return sum(choice.code is not None for choice in question.choices)
 
 
 def _result(program: Program, result: Definition, places: dict[Input, int]) -> dict[str, object]:
@@ -91,8 +83,7 @@ def _result(program: Program, result: Definition, places: dict[Input, int]) -> d
 
 def _language(words: Words, questions: list[Question], name: str | None) -> dict[str, Any]:
     """Each question gives its instructions as a position among the distinct ones."""
-    program, worded = words.program, [question.in_language(words) for question in questions]
-    instructions = dict[str, int]()
+    program, instructions = words.program, dict[str, int]()
     return {
         "code": words.language,
         "direction": "rtl" if words.right_to_left else "ltr",
@@ -101,20 +92,17 @@ def _language(words: Words, questions: list[Question], name: str | None) -> dict
         "sources": list(dict.fromkeys(filter(None, map(words.source, program.members)))),
         "own": {key: words.own(key) for key in (*_SHARED_WORDS, *PAGE_WORDS)},
         "questions": [
-            _question_words(one) | {"instructions": instructions.setdefault(one.instructions, len(instructions))}
-            for one in worded
+            {
+                "wording": question.wording(words),
+                "hint": question.hint(words, with_codes=False),
+                "labels": [choice.label(words) for choice in question.offered],
+                "instructions": instructions.setdefault(words.instructions_for(question.input), len(instructions)),
+            }
+            for question in questions
         ],
         "instructions": list(instructions),
         "results": [_result_words(words, result) for result in program.results],
     }
-
-
-def _question_words(question: Question) -> dict[str, object]:
-    labels, hint = [choice.label for choice in question.choices], question.what_to_type if question.typed else ""
-    if question.input.choices:
-        labels.insert(_answer_count(question), question.words.none_label(question.input))
-        hint = question.words.own("tick_any")
-    return {"wording": question.wording, "hint": hint, "labels": labels}
 
 
 def _result_words(words: Words, result: Definition) -> dict[str, object]:

@@ -10,11 +10,12 @@ from collections.abc import Sequence
 from functools import partial
 
 from ...compiler.analysis.relevance import Relevance
-from ...compiler.ir.program import Formula, Input, Program
+from ...compiler.ir.program import Input, Program
 from ...compiler.ir.terms import LARGEST, Kind, Term, Terms, rewrite
 from ...compiler.lowering.lowerer import Lowering
 from ...compiler.site import Stored
-from .questions import Question
+from .notices import warning
+from .questions import Question, Text
 
 _LONGEST_CASE = 12
 
@@ -22,8 +23,8 @@ _LONGEST_CASE = 12
 class FormLogic:
     """`shown` has each question's display condition, and `outputs` each result and then the status.
 
-    `raised` has each alert's condition, under the last question that it reads. `wrong` says when an answer is invalid,
-    for the questions at which a host's own checks let that happen.
+    `advice` has each alert's words and condition, under the last question that it reads. `wrong` says when an answer
+    is invalid, for the questions at which a host's own checks let that happen.
 
     Terms are made in the order of the form, so what a display condition needs has a lower index than its question.
     """
@@ -37,7 +38,7 @@ class FormLogic:
         self.names: dict[Term, str] = {}
         self._wired: dict[Term, Term] = {}
         self._readings: dict[Input, tuple[Term, Term]] = {}
-        self.raised: dict[Question, dict[Formula, Term]] = {question: {} for question in questions}
+        self.advice: dict[Question, list[tuple[Text, Term]]] = {question: [] for question in questions}
         self.wrong: dict[Question, Term] = {}
         last = {alert: q for q in questions for alert in program.alerts if q.input in alert.mentions}
         for question in questions:
@@ -47,22 +48,22 @@ class FormLogic:
             if question.ticks or (question.typed and question.known):
                 self.wrong[question] = self.terms.compare(self._readings[question.input][0], "=", self.terms.number(-1))
             for alert in (alert for alert in program.alerts if last.get(alert, questions[0]) is question):
-                [self.raised[question][alert]] = self._rewire([lowering.truth(alert).true])
+                [raised] = self._rewire([lowering.truth(alert).true])
+                self.advice[question].append((partial(warning, alert), raised))
         self.outputs = self._rewire(list(lowering.outputs().values()))
-        for question, shown in self.shown.items():
+        for shown in self.shown.values():
             if shown.op in ("not", "compare") or shown.constant:
-                self.names.pop(self.shown[question], None)
+                self.names.pop(shown, None)
         self.names |= {self._wired[term]: name for term, name in lowering.names.items() if term in self._wired}
 
     @property
     def roots(self) -> list[Term]:
-        raised = [term for alerts in self.raised.values() for term in alerts.values()]
+        raised = [term for alerts in self.advice.values() for _, term in alerts]
         return [*self.shown.values(), *raised, *self.wrong.values(), *self.outputs]
 
-    @property
-    def asked(self) -> list[Question]:
-        """Without the questions that no respondent would be shown."""
-        return [question for question, shown in self.shown.items() if shown is not self.terms.false]
+    def asks(self, question: Question) -> bool:
+        """Whether any respondent would be shown it."""
+        return self.shown[question] is not self.terms.false
 
     def _among(self, question: Question, values: Sequence[Stored]) -> Term:
         return self.terms.make("among", "truth", value=(question, *values)) if values else self.terms.false

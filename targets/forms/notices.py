@@ -1,7 +1,6 @@
 """What a form with a fixed order says beside its questions: headings, advice and results, in any of its languages."""
 
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -9,18 +8,20 @@ from typing import Literal, NamedTuple
 from ...compiler.analysis.uses import is_alert
 from ...compiler.ir.program import Decision, Definition, Member, Program
 from ...compiler.wording.words import Words
-from ...errors import DataWarning
-from .questions import Question
+from .questions import Question, Text, own
 
-Text = Callable[[Words], str]
 Value = str | int | float | bool | None
 
 
 class Run(NamedTuple):
-    """Questions under the same instructions. Of several files, the `member` is the one that they come from."""
+    """Questions under the same instructions. Of several files, the `member` is the one that they come from.
+
+    On some hosts a heading holds until the next one. There, every run after one with a heading `needs_heading` too.
+    """
 
     questions: list[Question]
     member: Member | None
+    needs_heading: bool
 
     def title(self, words: Words) -> str:
         return words.title(self.member) if self.member else ""
@@ -29,17 +30,19 @@ class Run(NamedTuple):
         return words.instructions_for(self.questions[0].input)
 
     def heading(self, words: Words) -> str:
-        """For a host on which a heading holds until the next one, so that items with no instructions need one too."""
         return ": ".join(filter(None, [self.title(words), self.instructions(words)])) or words.title()
 
 
-def runs(program: Program, questions: Sequence[Question]) -> list[Run]:
+def runs(program: Program, questions: Sequence[Question], words: Words) -> Iterator[Run]:
     owners = {given: at for at, member in reversed(list(enumerate(program.joined))) for given in member.inputs}
 
     def place(question: Question) -> tuple[int | None, str]:
-        return owners.get(question.input) if question.input.is_item else None, question.instructions
+        return owners.get(question.input) if question.input.is_item else None, words.instructions_for(question.input)
 
-    return [Run(list(run), None if at is None else program.joined[at]) for (at, _), run in groupby(questions, place)]
+    needs_heading = False
+    for (at, instructions), run in groupby(questions, place):
+        needs_heading = needs_heading or at is not None or bool(instructions)
+        yield Run(list(run), None if at is None else program.joined[at], needs_heading)
 
 
 class Line(NamedTuple):
@@ -86,7 +89,7 @@ def _lines(result: Definition, at: int, first: Words) -> Iterator[Line]:
         yield Line("advice", at, None, partial(_unchecked, result))
         return
     if not result.optional:
-        yield Line("result", at, None, _captioned(result, lambda words: words.own("no_result")))
+        yield Line("result", at, None, _captioned(result, own("no_result")))
     if not isinstance(result, Decision) or result.numeric:
         yield Line("number", at, None, _captioned(result, lambda words: ""))
     if not isinstance(result, Decision):
@@ -98,9 +101,3 @@ def _lines(result: Definition, at: int, first: Words) -> Iterator[Line]:
             yield Line("result", at, value, _captioned(result, named))
         if first.say(result, position):
             yield Line("advice", at, value, partial(Words.say, result=result, position=position))
-
-
-def warn_of_one_language(host: str, languages: Sequence[Words]) -> None:
-    if len(languages) > 1:
-        message = f"a {host} file holds one language, here {languages[0].language}: choose another with --language"
-        warnings.warn(message, DataWarning, stacklevel=5)

@@ -9,22 +9,20 @@ is piped beside its answer, and the script takes no answer that comes without it
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import Unpack
+from itertools import count, groupby
+from typing import NamedTuple, Unpack
 
 from ...compiler.analysis import asking
 from ...compiler.ir.program import Program
 from ...compiler.lowering.schedule import Namer
-from ...compiler.site import SiteOptions
-from ...compiler.wording.words import Words
+from ...compiler.site import Site, SiteOptions
 from ...errors import InputError
 from ...grammar.printer import print_expression
 from ..header import inert_json
 from ..javascript import script as javascript
 from ..rendering import render
-from .notices import Run, closing_lines, runs, warn_of_one_language
 from .questions import Question, stored_text
-from .respondents import describe, rescoring, respondents
+from .respondents import rescoring, respondents
 from .setup import Setup
 
 # Embedded data and export columns that Qualtrics fills in itself.
@@ -32,119 +30,119 @@ _RESERVED = """Status StartDate EndDate Progress Finished Duration ResponseID Re
     UserLanguage UserAgent Referer Score"""
 
 
+class _Gate(NamedTuple):
+    """The question `tag` stores in `field` whether to show the page after it."""
+
+    tag: str
+    field: str
+    when: str
+    keys: list[str]
+
+
+class _Page(NamedTuple):
+    gate: _Gate | None
+    questions: list[Question]
+
+
 def generate(
     program: Program, name: str | None = None, hide_results: bool = False, **options: Unpack[SiteOptions]
 ) -> dict[str, str | bytes]:
     """`name` is the block's. A FIELD is embedded data, from a contact list or the survey's link."""
     setup = Setup(program, "qualtrics", name, options, "The Qualtrics survey", hide_results)
-    warn_of_one_language("Qualtrics", setup.languages)
-    site, asked = setup.site, setup.questions
+    setup.warn_of_one_language("Qualtrics")
     namer = Namer(_RESERVED.split(), longest=40)
-    sources = [_adapt(question, namer, question.input.name in site.mapped) for question in asked]
+    inputs = [_adapt(question, namer, setup.site) for question in setup.questions]
     results = {result: namer("scoring_status" if result == "status" else result) for result in setup.results}
-
-    gate_of = asking.gates(program)
-    items = [question for question in asked if question.input.is_item]
-    pages, ids, gates = [], {}, []
-    count = 0
-    for ask, group in groupby(items, lambda question: gate_of.get(question.input)):
-        page = {"gate": None, "questions": list(group)}
-        if ask and ask.when and ask.written.when:
-            count += 1
-            page["gate"] = {
-                "tag": namer(f"Check{len(gates) + 1}"),
-                "field": namer(f"{site.prefix}show_{page['questions'][0].name}"),
-                "when": " ".join(print_expression(ask.written.when).split()),
-                "names": [question.name for question in page["questions"]],
-                "keys": [site.column(item) for item in ask.items],
-            }
-            gates.append(page["gate"])
-        for question in page["questions"]:
-            count += 1
-            ids[question] = f"QID{count}"
-        pages.append(page)
-    last = namer("Scoring")
-
-    inputs, piped = [], ""
-    for question, source in zip(asked, sources, strict=True):
-        entry: dict[str, object] = {"name": question.name, "key": site.column(question.input)}
-        if question in ids:
-            entry |= {} if question.typed else {"recodes": source, "ticks": question.ticks}
-            answer = "ChoiceTextEntryValue" if question.typed else "SelectedChoicesRecode"
-            pipes = f"${{q://{ids[question]}/QuestionText}}=${{q://{ids[question]}/{answer}}}"
-        else:
-            entry |= {"field": True} | ({"nothing": question.nothing} if question.ticks else {})
-            pipes = f"${{e://Field/{question.name}}}"
-        inputs.append(inert_json(entry))
-        piped += f'<div id="rulescore-{question.name}">{pipes}</div>'
-    # Answers are piped into the page, not the script, where a quote mark would break the code.
-    hidden = f'<div style="display:none">{piped}</div>'
-    stored = [*results.values(), *(gate["field"] for gate in gates)]
-    fields = [question.name for question in asked if not question.input.is_item]
-    declared = [*fields, *(start + field for field in stored for start in ("__js_", ""))]
-    survey = _survey(setup.words, name, declared, pages, runs(program, items), hidden, last)
     lines = [
         [setup.results[line.position], "number" if line.kind == "number" else [line.value], line.text(setup.words)]
-        for line in closing_lines(program, setup.words, hide_results)
+        for line in setup.closing_lines()
     ]
+    setup.results = list(results.values())
+    pages, last = list(_pages(setup, namer)), namer("Scoring")
+    gates = [page.gate for page in pages if page.gate]
+    imported = (entry for page in pages for entry in (page.gate, *page.questions) if entry)
+    ids = {entry: f"QID{number}" for number, entry in enumerate(imported, 1) if isinstance(entry, Question)}
+
+    stored = [*results.values(), *(gate.field for gate in gates)]
+    fields = [question.name for question in setup.questions if not question.input.is_item]
+    declared = [*fields, *(start + field for field in stored for start in ("__js_", ""))]
+    # Answers are piped into the page, not the script, where a quote mark would break the code.
+    piped = "".join(f'<div id="rulescore-{one.name}">{_pipes(one, ids.get(one))}</div>' for one in setup.questions)
+    survey = _survey(setup, name, declared, pages, f'<div style="display:none">{piped}</div>', last)
     script = render(
         __file__,
         "qualtrics.js.j2",
         header=setup.header,
-        inputs=inputs,
-        gates=inert_json({gate["field"]: gate["keys"] for gate in gates}),
+        inputs=map(inert_json, inputs),
+        gates=inert_json({gate.field: gate.keys for gate in gates}),
         results=inert_json(list(results.items())),
-        lines=[inert_json(line) for line in lines],
-        # The survey stores the same values in every language.
-        scorer=javascript.expression(program, {**options, "wording": None, "language": None}),
+        lines=map(inert_json, lines),
+        scorer=javascript.expression(program, setup.storage),
     )
     guide = render(
         __file__,
         "qualtrics.txt.j2",
         header=setup.header,
-        gates=gates,
+        gated=[page for page in pages if page.gate],
         last=last,
         fields=fields,
         stored=stored,
-        ids={question.name: qid for question, qid in ids.items()},
-        typed=[question for question in items if question.typed],
-        rescoring=rescoring(asked, site),
-        respondents=describe(respondents(program, asked), list(results.values())),
+        ids=ids,
+        rescoring=rescoring(setup),
+        respondents=respondents(setup, {}),
     )
     return {"survey.txt": "\n".join(survey) + "\n", "script.js": script, "README.txt": guide}
 
 
-def _adapt(question: Question, namer: Namer, mapped: bool) -> dict[str, object]:
-    """Give a question a usable export tag and whole-number recodes. Returns what each recode tells the scorer."""
+def _pages(setup: Setup, namer: Namer) -> Iterator[_Page]:
+    gate_of, numbers = asking.gates(setup.program), count(1)
+    items = [question for question in setup.questions if question.input.is_item]
+    for ask, group in groupby(items, lambda question: gate_of.get(question.input)):
+        gate, questions = None, list(group)
+        if ask and ask.written.when:
+            tag, field = namer(f"Check{next(numbers)}"), namer(f"{setup.site.prefix}show_{questions[0].name}")
+            when = " ".join(print_expression(ask.written.when).split())
+            gate = _Gate(tag, field, when, list(map(setup.site.column, ask.items)))
+        yield _Page(gate, questions)
+
+
+def _pipes(question: Question, qid: str | None) -> str:
+    answer = "ChoiceTextEntryValue" if question.typed else "SelectedChoicesRecode"
+    return f"${{q://{qid}/QuestionText}}=${{q://{qid}/{answer}}}" if qid else f"${{e://Field/{question.name}}}"
+
+
+def _adapt(question: Question, namer: Namer, site: Site) -> dict[str, object]:
+    """Give a question a usable export tag and whole-number recodes. Returns how the script is to read it."""
     wanted, question.name = question.name, namer(question.name)
-    if mapped and question.name != wanted:
+    if question.input.name in site.mapped and question.name != wanted:
         raise InputError(f"--map {question.input.name}={wanted}: for Qualtrics, use a name such as {question.name}")
+    about: dict[str, object] = {"name": question.name, "key": site.column(question.input)}
+    if not question.input.is_item:
+        return about | {"field": True} | ({"nothing": question.nothing} if question.ticks else {})
+    if question.typed:
+        return about
     meanings = [choice.stored for choice in question.offered]
     told = [[] if question.ticks and stored == question.nothing else stored for stored in meanings]
-    if question.input.is_item and not question.typed and not all(isinstance(stored, int) for stored in meanings):
+    if not all(isinstance(stored, int) for stored in meanings):
         others = iter(range(max((s for s in meanings if isinstance(s, int)), default=0) + 1, 2**53 + len(meanings) + 1))
         question.store_as([stored if isinstance(stored, int) else next(others) for stored in meanings])
-    return {stored_text(choice.stored): meaning for choice, meaning in zip(question.offered, told, strict=True)}
+    recodes = {stored_text(choice.stored): meaning for choice, meaning in zip(question.offered, told, strict=True)}
+    return about | {"recodes": recodes, "ticks": question.ticks}
 
 
 def _survey(
-    words: Words,
-    name: str | None,
-    declared: Sequence[str],
-    pages: Sequence[dict],
-    headed: Sequence[Run],
-    hidden: str,
-    last: str,
+    setup: Setup, name: str | None, declared: Sequence[str], pages: Sequence[_Page], hidden: str, last: str
 ) -> Iterator[str]:
+    words = setup.words
     block = re.sub(r"[^A-Za-z0-9 ()_.,-]+", " ", name or words.program.metadata.get("TITLE", "")).strip()
     yield from ["[[AdvancedFormat]]", "", *(f"[[ED:{field}]]" for field in declared), ""]
     yield f"[[Block:{block or 'Questionnaire'}]]"
-    run_of = {question: run for run in headed for question in run.questions}
-    for page in pages:
-        if page["gate"]:
-            yield from ["", "[[Question:DB]]", f"[[ID:{page['gate']['tag']}]]", _inert(words.own("go_on")) + hidden]
+    run_of = {question: run for run in setup.runs() for question in run.questions}
+    for gate, questions in pages:
+        if gate:
+            yield from ["", "[[Question:DB]]", f"[[ID:{gate.tag}]]", _inert(words.own("go_on")) + hidden]
             yield from ["", "[[PageBreak]]"]
-        for position, question in enumerate(page["questions"]):
+        for position, question in enumerate(questions):
             run = run_of[question]
             opens = question is run.questions[0]
             if opens and position:  # So that no question stands under another's instructions.
@@ -153,14 +151,14 @@ def _survey(
             lead = "".join(f"<p><strong>{_inert(text)}</strong></p>" for text in heading)
             answers = "Multiple" if question.ticks else "Single"
             kind = "TE:SingleLine" if question.typed else f"MC:{answers}Answer:Vertical"
-            hint = f"<br>{_inert(question.hint)}" if question.hint else ""
+            hint = f"<br>{_inert(question.hint(words))}" if question.typed or question.ticks else ""
             mark = f'<span style="display:none"> (rulescore:{question.name})</span>'
             yield from ["", f"[[Question:{kind}]]", f"[[ID:{question.name}]]"]
-            yield lead + _inert(question.wording) + hint + mark
+            yield lead + _inert(question.wording(words)) + hint + mark
             if not question.typed:
                 yield "[[AdvancedChoices]]"
                 for choice in question.offered:
-                    yield from [f"[[Choice:{choice.stored}]]", _inert(choice.label)]
+                    yield from [f"[[Choice:{choice.stored}]]", _inert(choice.label(words))]
         yield from ["", "[[PageBreak]]"]
     closing = f'<div id="rulescore--results" dir="auto"></div>{_inert(words.own("go_on_to_record"))}{hidden}'
     yield from ["", "[[Question:DB]]", f"[[ID:{last}]]", closing]

@@ -1,9 +1,10 @@
 """A rule file's inputs as a form shows and stores them."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from typing import NamedTuple
 
 from ...compiler.ir.program import Input
@@ -18,13 +19,20 @@ from ...runtime.ticks import NOTHING_APPLIES
 
 JOINER = "\N{WORD JOINER}"  # Invisible. It breaks up a host's markup where the host has no escape.
 
+Text = Callable[[Words], str]  # In whichever language it is given.
+
+
+def own(name: str) -> Text:
+    """One of the forms' own texts."""
+    return lambda words: words.own(name)
+
 
 class Choice(NamedTuple):
     """`code` is None for a choice that means "no answer"."""
 
     stored: Stored
     code: int | float | None
-    label: str
+    label: Text
 
 
 @dataclass(eq=False)
@@ -40,8 +48,6 @@ class Question:
     known: dict[Stored, int | float | None]
     typed: bool
     blank: int | float | None
-    words: Words
-    no_answers: list[Stored]  # The last of the `choices`, as the rule file spells them.
     nothing: Stored = ""  # What the box for "none of these" stores, among ticks.
 
     @property
@@ -51,24 +57,9 @@ class Question:
     @property
     def offered(self) -> list[Choice]:
         """The `choices` and, among ticks, the box without which "nothing applies" could not be told from a skip."""
-        none = Choice(self.nothing, None, self.words.none_label(self.input))
+        none = Choice(self.nothing, None, partial(Words.none_label, given=self.input))
         answers = sum(choice.code is not None for choice in self.choices)
         return [*self.choices[:answers], none, *self.choices[answers:]] if self.ticks else self.choices
-
-    def in_language(self, words: Words) -> "Question":
-        """The same question, which stores the same values, in other words."""
-        answers = [words.label(self.input, code) for _, code, _ in self.choices if code is not None]
-        labels = [*answers, *(words.missing_label(self.input, value) for value in self.no_answers)]
-        choices = [choice._replace(label=label) for choice, label in zip(self.choices, labels, strict=True)]
-        return replace(self, choices=choices, words=words)
-
-    @property
-    def wording(self) -> str:
-        return self.words.item(self.input)
-
-    @property
-    def instructions(self) -> str:
-        return self.words.instructions_for(self.input)
 
     @property
     def whole(self) -> bool:
@@ -86,24 +77,22 @@ class Question:
         codes = [stored for stored in self.known if not isinstance(stored, str)]
         return None if low is None or high is None else (min([low, *codes]), max([high, *codes]))
 
-    @property
-    def what_to_type(self) -> str:
-        return self.words.what_to_type(self.input.domain)
+    def wording(self, words: Words) -> str:
+        return words.item(self.input)
 
-    @property
-    def hint(self) -> str:
-        """How to answer, in a host that has no buttons beside a box to type in."""
+    def hint(self, words: Words, with_codes: bool = True) -> str:
+        """How to answer. It lists the codes for "no answer", for a host that has no buttons beside a box to type in."""
         if not self.typed:
-            return self.words.own("tick_any") if self.ticks else ""
-        sentence = self.what_to_type
+            return words.own("tick_any") if self.ticks else ""
+        sentence = words.what_to_type(self.input.domain)
         opening = sentence.removesuffix(".")
-        return f"{opening} ({self.others}){sentence[len(opening) :]}" if self.others else sentence
+        return opening + (self.codes_to_type(words) if with_codes else "") + sentence[len(opening) :]
 
-    @property
-    def others(self) -> str:
-        """The numbers to type for the labelled kinds of "no answer"."""
-        numbers = [choice for choice in self.choices if not isinstance(choice.stored, str)]
-        return "; ".join(self.words.own("type_for", code=stored_text(code), label=label) for code, _, label in numbers)
+    def codes_to_type(self, words: Words) -> str:
+        """The numbers for the labelled kinds of "no answer", in brackets to follow a text."""
+        numbers = [choice for choice in self.choices if self.typed and not isinstance(choice.stored, str)]
+        listed = (words.own("type_for", code=stored_text(code), label=label(words)) for code, _, label in numbers)
+        return f" ({'; '.join(listed)})" if numbers else ""
 
     def store_as(self, values: Iterable[Stored]) -> None:
         """Give each choice that is `offered` another stored value, for a host that cannot hold its own."""
@@ -127,7 +116,7 @@ def script_safe_json(value: object) -> str:
     return json.dumps(value, indent=2).replace("</", "<\\/").replace("<!", "\\u003c!") + "\n"
 
 
-def make_question(given: Input, site: Site, words: Words) -> Question:
+def make_question(given: Input, site: Site) -> Question:
     domain, listed = given.domain, site.readers[given.name].listed
     labels = {fold(label) for _, label in domain.missing if label} | {""}
     known = {
@@ -138,29 +127,27 @@ def make_question(given: Input, site: Site, words: Words) -> Question:
     }
     typed = given.name not in site.recoded and domain.codes is None and domain.size > MOST_BUTTONS
     if given.name in site.recoded:
-        choices = _recoded(given, site)
+        answers = _recoded(given, site)
     else:
-        codes = [] if typed else domain.values()
-        choices = [Choice(domain.answer(code), code, "") for code in codes]
-    no_answers = [value for value, label in domain.missing if label is not None and site.decode(given, value) is None]
-    choices += [Choice(value, None, "") for value in no_answers]
+        answers = {} if typed else {code: domain.answer(code) for code in domain.values()}
+    choices = [Choice(stored, code, partial(Words.label, given=given, code=code)) for code, stored in answers.items()]
+    choices += [
+        Choice(value, None, partial(Words.missing_label, given=given, value=value))
+        for value, label in domain.missing
+        if label is not None and site.decode(given, value) is None
+    ]
     known |= {choice.stored: choice.code for choice in choices}
     nothing = domain.none_label or Namer(map(str, known))("none") if given.choices else ""
-    question = Question(given, site.column(given), choices, known, typed, listed[""], words, no_answers, nothing)
-    return question.in_language(words)
+    return Question(given, site.column(given), choices, known, typed, listed[""], nothing)
 
 
-def _label(given: Input, code: int | float) -> str:
-    return given.domain.label(code) or decimal(code)
-
-
-def _recoded(given: Input, site: Site) -> list[Choice]:
-    """One choice for each answer, stored as the first value that `--codes` lists for it."""
+def _recoded(given: Input, site: Site) -> dict[int | float, Stored]:
+    """Each answer is stored as the first value that `--codes` lists for it."""
     domain, first = given.domain, {}
     for stored, code in site.readers[given.name].listed.items():
         if code not in (None, NOTHING_APPLIES) and first.get(code, "") == "":
             first[code] = stored
     codes = domain.values() if domain.size <= max(len(first), MOST_BUTTONS) or domain.codes else sorted(first)
-    if lacking := [_label(given, code) for code in codes if code not in first]:
+    if lacking := [domain.label(code) or decimal(code) for code in codes if code not in first]:
         raise InputError(f"--codes gives no stored value for {given.name} = {lacking[0]}, which the form must offer")
-    return [Choice(first[code], code, "") for code in codes if first[code] != ""]
+    return {code: first[code] for code in codes if first[code] != ""}

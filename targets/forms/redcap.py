@@ -18,13 +18,12 @@ from ...compiler.wording.words import Words
 from ...errors import InputError
 from ...files import zipped
 from ..header import seal
-from ..printing import ATOM, COMPARISON, NEGATION, OR, PRODUCT, Form
+from ..printing import ATOM, COMPARISON, NEGATION, PRODUCT, Form
 from ..rendering import render
-from .expressions import COMMON, Expressions
-from .logic import FormLogic
-from .notices import caption, closing_lines, runs, warn_of_one_language, warning
-from .questions import JOINER, Question, decimal, stored_text
-from .respondents import describe, rescoring, respondents
+from .expressions import WITHOUT_TRUTHS, Expressions, any_of
+from .notices import caption
+from .questions import JOINER, Question, Text, decimal, own, stored_text
+from .respondents import rescoring, respondents
 from .setup import Setup
 
 COLUMNS = {
@@ -63,11 +62,10 @@ class _Redcap(Expressions):
     relations = {}
     largest_whole = 10**14 - 1  # PHP writes a longer number with an exponent.
     labels: Mapping[str, str] = {}
-    forms = COMMON | {
+    truths = ("0", "1")
+    forms = WITHOUT_TRUTHS | {
         "step": Form("[{0}]"),
         "truth step": Form("[{0}] = 1", COMPARISON),
-        "null": Form("''"),
-        "case": Form("if({0}, {1}, {2})"),
         "not": Form("if({0}, 1, 0) = 0", COMPARISON),
         "blank": Form("{0} = ''", COMPARISON),
         "numeric": Form("isnumber({0})"),
@@ -83,9 +81,6 @@ class _Redcap(Expressions):
         "exp": Form("((2.718281828459045)^({0}))"),
     }
 
-    def literal(self, value: object) -> str:
-        return str(int(value)) if isinstance(value, bool) else super().literal(value)
-
     def text(self, text: str) -> str:
         return f"'{self.labels.get(text, text)}'"
 
@@ -93,8 +88,7 @@ class _Redcap(Expressions):
         # The project, not this form, chose the case of a missing data code or of a field's codes.
         reference = self.references[question]
         if question.ticks:
-            boxes = [f"{reference[:-1]}({stored_text(value)})] = '1'" for value in values]
-            return " or ".join(boxes), COMPARISON if len(boxes) == 1 else OR
+            return any_of([f"{reference[:-1]}({stored_text(value)})] = '1'" for value in values])
         ours = {choice.stored for choice in question.choices if question.input.is_item}
         tests = [
             f"lower({reference}) = '{value.lower()}'"
@@ -102,7 +96,7 @@ class _Redcap(Expressions):
             else f"{reference} = '{stored_text(value)}'"
             for value in values
         ]
-        return " or ".join(tests), COMPARISON if len(tests) == 1 else OR
+        return any_of(tests)
 
     def spell(self, term: Term) -> tuple[str, int]:
         if term.op == "blank" and term.value.ticks:
@@ -116,31 +110,28 @@ class _Redcap(Expressions):
 def generate(program: Program, name: str | None = None, **options: Unpack[SiteOptions]) -> bytes:
     """`name` is the form's. A FIELD that `map` names is taken to be in the project already."""
     setup = Setup(program, "redcap", name, options, cannot_estimate="REDCap")
-    site, asked = setup.site, setup.questions
-    warn_of_one_language("REDCap", setup.languages)
-    for question in asked:
-        if question.input.name in site.mapped and not _NAME.fullmatch(question.name):
+    setup.warn_of_one_language("REDCap")
+    site = setup.site
+    mapped = [question for question in setup.questions if question.input.name in site.mapped]
+    for question in setup.questions:
+        if question in mapped and not _NAME.fullmatch(question.name):
             raise InputError(f"--map {question.input.name}={question.name}: a REDCap name has only a-z, 0-9 and _")
         _store_plainly(question, question.input.name in site.recoded)
     form = Namer(longest=40)(name or _short_title(program)).lower()
-    mapped = [question.name for question in asked if question.input.name in site.mapped]
-    namer = Namer([*_RESERVED.split(), f"{form}_complete", f"{form}_timestamp", *mapped])
+    namer = Namer([*_RESERVED.split(), f"{form}_complete", f"{form}_timestamp", *(one.name for one in mapped)])
 
     def variable(wish: str) -> str:
         given = namer(wish).lower()  # Cutting a name short can leave an underscore at its end, or two together.
         return given if _NAME.fullmatch(given) else variable(re.sub("_(?=_|$)", "", given))
 
-    for question in asked:
-        question.name = question.name if question.input.name in site.mapped else variable(question.name)
-    results = [variable(result) for result in setup.results]
-    logic = FormLogic(program, asked)
+    setup.rename(variable, keeping=mapped)
     stem = (site.prefix or form)[:10]
-    printer = _Redcap(logic, {q: f"[{q.name}]" for q in asked}, lambda wish: variable(f"{stem}_{wish}"))
+    printer = _Redcap(setup, lambda wish: variable(f"{stem}_{wish}"))
     printer.labels = _stand_ins(program)
 
-    existing = [q for q in asked if not q.input.is_item and q.input.name in site.mapped]
-    rows = _rows(setup.words, logic, printer, existing, results, lambda: variable(f"{stem}_note"))
-    status = next(row for row in rows if row["name"] == results[-1])
+    existing = [question for question in mapped if not question.input.is_item]
+    rows = _rows(setup, printer, existing, lambda: variable(f"{stem}_note"))
+    status = next(row for row in rows if row["name"] == setup.results[-1])
     status["annotation"] += "\n" + "\n".join(line.replace("@", "\\u0040") for line in setup.header[:4])
     rows = [row | {"form": form} for row in rows]
     guide = render(
@@ -150,8 +141,8 @@ def generate(program: Program, name: str | None = None, **options: Unpack[SiteOp
         form=form,
         existing=existing,
         stand_ins={stand_in: " ".join(label.split()) for label, stand_in in printer.labels.items()},
-        rescoring=rescoring(asked, site),
-        respondents=describe(respondents(program, asked), results, printer.labels),
+        rescoring=rescoring(setup),
+        respondents=respondents(setup, printer.labels),
     )
     files = {
         "instrument.csv": "\ufeff" + seal(_table([COLUMNS, *rows], ",")),
@@ -195,73 +186,65 @@ def _stand_ins(program: Program) -> dict[str, str]:
     return {label: namer(label if wordy.fullmatch(label) else f"outcome_{at}") for at, label in enumerate(awkward, 1)}
 
 
-def _rows(
-    words: Words,
-    logic: FormLogic,
-    printer: _Redcap,
-    existing: list[Question],
-    results: list[str],
-    fresh: Callable[[], str],
-) -> list[Row]:
+def _rows(setup: Setup, printer: _Redcap, existing: list[Question], fresh: Callable[[], str]) -> list[Row]:
     """Each step goes before its first use, since REDCap calculates from the top and a survey may have pages."""
     rows: list[Row] = []
-    waiting = printer.plan[::-1]
+    program, words, logic, waiting = setup.program, setup.words, printer.logic, printer.plan[::-1]
 
     def add_steps(last: float) -> None:
         while waiting and waiting[-1].term.index <= last:
             step = waiting.pop()
             label = "Used in scoring; do not edit"
-            rows.append(_calculated(step.name, label, step.term, printer.spell(step.term)[0], "@HIDDEN @HIDDEN-PDF"))
+            rows.append(_calculated(step.name, label, step.term, printer.definition(step.term), "@HIDDEN @HIDDEN-PDF"))
 
-    def note(text: str, condition: str) -> Row:
-        return {"name": fresh(), "type": "descriptive", "label": _inert(text), "branching": condition}
+    def note(text: Text, condition: str) -> Row:
+        return {"name": fresh(), "type": "descriptive", "label": _inert(text(words)), "branching": condition}
 
-    program, section, headed = words.program, "", False
-    for run in runs(program, list(logic.shown)):
-        if headed or run.member or run.instructions(words):
-            section, headed = _inert(run.heading(words) or words.own("title")), True
+    section = ""
+    for run in setup.runs():
+        if run.needs_heading:
+            section = _inert(run.heading(words) or words.own("title"))
         for question in run.questions:
-            notes = [(warning(alert, words), raised) for alert, raised in logic.raised[question].items()]
-            if question not in existing and (shown := logic.shown[question]) is not logic.terms.false:
+            notes, shown = logic.advice[question], logic.shown[question]
+            if question not in existing and logic.asks(question):
                 add_steps(0 if shown.constant else shown.index)
-                branching = "" if shown.constant else printer.expression(shown)
-                rows.append(_field(question) | {"branching": branching, "section": section})
+                rows.append(_field(question, words) | {"branching": printer.when(shown), "section": section})
                 section = ""
                 if question.typed and question in logic.wrong:
-                    notes.insert(0, (words.own("impossible"), logic.wrong[question]))
-            for text, condition in (each for each in notes if each[1] is not logic.terms.false):
-                add_steps(condition.index)
-                rows.append(note(text, "" if condition.constant else printer.expression(condition)))
+                    notes = [(own("impossible"), logic.wrong[question]), *notes]
+            for text, condition in notes:
+                if condition is not logic.terms.false:
+                    add_steps(condition.index)
+                    rows.append(note(text, printer.when(condition)))
     add_steps(float("inf"))
     defined = {result.name: result for result in program.results}
-    for name, own_name, output in zip(results, program.outputs, logic.outputs, strict=True):
+    for name, own_name, output in zip(setup.results, program.outputs, logic.outputs, strict=True):
         result = defined.get(own_name)
         label = _inert(caption(result, words) if result else readable(own_name))
         rows.append(_calculated(name, label, output, printer.expression(output), "@HIDDEN-SURVEY"))
         outcomes = result.outcomes if isinstance(result, Decision) else []
         key = [f"{printer.labels[o]}: {o}" for o in outcomes if isinstance(o, str) and o in printer.labels]
         rows[-1]["note"] = "1 yes, 0 no, blank not known" if output.kind == "flag" else _inert("; ".join(key))
-    advice = [line for line in closing_lines(program, words, hide_results=True) if line.kind == "advice"]
-    return rows + [note(line.text(words), printer.says(line, results[line.position])) for line in advice]
+    advice = [line for line in setup.closing_lines() if line.kind == "advice"]
+    return rows + [note(line.text, printer.says(line, setup.results[line.position])) for line in advice]
 
 
 def _calculated(name: str, label: str, term: Term, text: str, tags: str) -> Row:
     """A space goes before a leading @ or minus, which a spreadsheet would take for a formula."""
     if term.kind == "text":
         return {"name": name, "type": "text", "label": label, "annotation": f" @CALCTEXT({text}) {tags}"}
-    text = f"if({text}, 1, 0)" if term.kind == "truth" else f"({text})" if text[0] == "-" else text
+    text = f"({text})" if text[0] == "-" else text
     return {"name": name, "type": "calc", "label": label, "choices": text, "annotation": f" {tags}"}
 
 
-def _field(question: Question) -> Row:
-    row = {"name": question.name, "label": _inert(question.wording)}
+def _field(question: Question, words: Words) -> Row:
+    row = {"name": question.name, "label": _inert(question.wording(words)), "note": _inert(question.hint(words))}
     if not question.typed:
-        choices = " | ".join(f"{stored_text(choice.stored)}, {_inert(choice.label)}" for choice in question.offered)
+        choices = " | ".join(f"{stored_text(stored)}, {_inert(label(words))}" for stored, _, label in question.offered)
         row |= {"type": "radio", "choices": " " * choices.startswith("-") + choices}
         alone = ",".join(stored_text(choice.stored) for choice in question.offered if choice.code is None)
-        boxes = {"type": "checkbox", "note": _inert(question.hint), "annotation": f" @NONEOFTHEABOVE='{alone}'"}
-        return row | boxes if question.ticks else row
-    row |= {"type": "text", "validation": "integer" if question.whole else "number", "note": _inert(question.hint)}
+        return row | {"type": "checkbox", "annotation": f" @NONEOFTHEABOVE='{alone}'"} if question.ticks else row
+    row |= {"type": "text", "validation": "integer" if question.whole else "number"}
     ends = question.widest_ends
     return row | {"low": decimal(ends[0]), "high": decimal(ends[1])} if ends else row
 

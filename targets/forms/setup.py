@@ -1,18 +1,21 @@
 """What every form starts from: its site, its questions and its results' names."""
 
+import warnings
 from collections import Counter
+from collections.abc import Callable, Container, Iterator
 
 from ...compiler.analysis.asking import fixed_order
 from ...compiler.ir.program import Program
 from ...compiler.site import SiteOptions, resolve_site
 from ...compiler.wording.words import languages_of, warn_of_unworded
-from ...errors import InputError
+from ...errors import DataWarning, InputError
 from ...grammar import syntax
 from ...grammar.source import fold
 from ...words import some
 from ..header import header_lines
 from . import NEEDS_WHEN
-from .questions import make_question
+from .notices import Line, Run, closing_lines, runs
+from .questions import Question, make_question
 
 
 def lacking_conditions(program: Program) -> list[str]:
@@ -23,7 +26,7 @@ def lacking_conditions(program: Program) -> list[str]:
 
 
 class Setup:
-    """`results` has each file's results and then its status. The `questions` are in the first of the `languages`.
+    """`results` has each file's results and then its status, and `words` is the first of the `languages`.
 
     A host that `cannot_estimate` traits is named there for the refusal.
     """
@@ -37,6 +40,7 @@ class Setup:
         cannot_estimate: str = "",
         hide_results: bool = False,
     ) -> None:
+        self.program, self.hide_results = program, hide_results
         if cannot_estimate and program.traits:
             trait = program.traits[0].name
             raise InputError(f"{cannot_estimate} cannot compute TRAIT {trait}: use --target html or javascript")
@@ -45,16 +49,33 @@ class Setup:
                 f"{program.source.name} would ask {some(lacking)} of people whom the original form did not. "
                 f'Write the WHEN that each comment "{NEEDS_WHEN}" describes, if you want it, and delete the comment'
             )
-        asked = [given for given in fixed_order(program) if not given.tick]
         self.languages = languages_of(program, options.get("wording"), options.get("language"))
         self.words = self.languages[0]
         # A form stores the same values in every language.
-        self.site = resolve_site(program, **{**options, "wording": None, "language": None})
+        self.storage: SiteOptions = {**options, "wording": None, "language": None}
+        self.site = resolve_site(program, **self.storage)
         self.header = header_lines(program, target, {**options, "name": name, "hide_results": hide_results})
-        self.questions = [make_question(given, self.site, self.words) for given in asked]
+        self.questions = [make_question(given, self.site) for given in fixed_order(program) if not given.tick]
         self.results = [self.site.prefix + name for name in program.outputs]
         names = [*(question.name for question in self.questions), *self.results]
         for folded, count in Counter(map(fold, names)).items():
             if count > 1:
                 raise InputError(f"the form would have two things named {folded}: change --map or --prefix")
         warn_of_unworded(self.words, "wording" in options)
+
+    def rename(self, namer: Callable[[str], str], keeping: Container[Question] = ()) -> None:
+        """Give the questions and the results names that the host can take."""
+        for question in self.questions:
+            question.name = question.name if question in keeping else namer(question.name)
+        self.results = list(map(namer, self.results))
+
+    def runs(self) -> Iterator[Run]:
+        return runs(self.program, self.questions, self.words)
+
+    def closing_lines(self) -> list[Line]:
+        return closing_lines(self.program, self.words, self.hide_results)
+
+    def warn_of_one_language(self, host: str) -> None:
+        if len(self.languages) > 1:
+            message = f"a {host} file holds one language, here {self.words.language}: choose another with --language"
+            warnings.warn(message, DataWarning, stacklevel=5)

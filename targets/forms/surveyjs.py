@@ -6,7 +6,6 @@ SurveyJS reads a blank as 0 and goes on counting a hidden answer, so every answe
 import html
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import count
 from typing import Any, Unpack
 
@@ -18,9 +17,7 @@ from ...compiler.wording.words import Words
 from ...errors import InputError
 from ..printing import ATOM, COMPARISON, NEGATION, PRODUCT, SUM, Form
 from .expressions import COMMON, Expressions, places_shown
-from .logic import FormLogic
-from .notices import Text, closing_lines, runs, warning
-from .questions import JOINER, Question, decimal, script_safe_json
+from .questions import JOINER, Question, Text, decimal, own, script_safe_json
 from .setup import Setup
 
 # Names that mean something else between braces.
@@ -29,6 +26,8 @@ _RESERVED += " self parent survey row panel composite constructor prototype __pr
 _USABLE = re.compile(r"(?!.*equals)(?![\d\s]+$)\w(?:[\w '\"`()/%&+,-]*[\w'\"`)%])?")
 _ROUNDED = ("add", "multiply", "negate")
 _POWER = 200
+
+Json = dict[str, Any]
 
 
 class _SurveyJs(Expressions):
@@ -105,30 +104,30 @@ def generate(
 ) -> str:
     """`name` starts the names of the intermediate values, so that two scorers can share a survey."""
     setup = Setup(program, "surveyjs", name, options, "SurveyJS", hide_results)
-    asked = setup.questions
-    wanted = [*(question.name for question in asked), *setup.results]
-    namer = Namer([*_RESERVED.split(), *filter(_USABLE.fullmatch, wanted)], longest=60)
-    taken = set[str](_RESERVED.split())
-    names = []
-    for wish in wanted:
-        usable = _USABLE.fullmatch(wish) and wish.lower() not in taken
-        names.append(wish if usable else namer(wish.replace("equals", "equal")))
-        taken.add(wish.lower())
-    for question, usable_name in zip(asked, names, strict=False):
-        question.name = usable_name
-        _keep_choices_apart(question)
+    wanted = [*(question.name for question in setup.questions), *setup.results]
+    reserved = set[str](_RESERVED.split())
+    free = Namer([*reserved, *filter(_USABLE.fullmatch, wanted)], longest=60)
 
-    logic = FormLogic(program, asked)
-    references = {question: f"{{{question.name}}}" for question in asked}
-    printer = _SurveyJs(logic, references, lambda wish: namer(f"{name or ''}_{wish}".replace("equals", "equal")))
-    results, pages = names[len(asked) :], _Pages(setup, logic, printer, namer(f"{name or ''}_note"))
-    listed = [*pages.questions(program), pages.closing(program, results, hide_results)]
+    def namer(wish: str) -> str:
+        return free(wish.replace("equals", "equal"))
+
+    def usable(wish: str) -> str:
+        is_usable = _USABLE.fullmatch(wish) and wish.lower() not in reserved
+        reserved.add(wish.lower())
+        return wish if is_usable else namer(wish)
+
+    setup.rename(usable)
+    for question in setup.questions:
+        _keep_choices_apart(question)
+    printer = _SurveyJs(setup, lambda wish: namer(f"{name or ''}_{wish}"))
+    pages = _Pages(setup, printer, free(f"{name or ''}_note"))
+    listed = [*pages.questions(), pages.closing()]
     # Survey JSON has no comments, so the stamp is on a page that is never shown.
     stamp = "\n".join(setup.header)
-    calculated: list[dict[str, Any]] = [{"name": step, "expression": text} for step, text in printer.definitions()]
+    calculated: list[Json] = [{"name": step.name, "expression": printer.definition(step.term)} for step in printer.plan]
     calculated += [
         {"name": result, "expression": printer.expression(output), "includeIntoResult": True}
-        for result, output in zip(results, logic.outputs, strict=True)
+        for result, output in zip(setup.results, printer.logic.outputs, strict=True)
     ]
     calculated += pages.rounded
     survey = {
@@ -164,9 +163,9 @@ def _keep_choices_apart(question: Question) -> None:
 class _Pages:
     """A page for each question, one for an alert's advice as soon as it is raised, and one for the results."""
 
-    def __init__(self, setup: Setup, logic: FormLogic, printer: _SurveyJs, stem: str) -> None:
-        self.languages, self.logic, self.printer = setup.languages, logic, printer
-        self.rounded: list[dict[str, Any]] = []
+    def __init__(self, setup: Setup, printer: _SurveyJs, stem: str) -> None:
+        self.setup, self.languages, self.logic, self.printer = setup, setup.languages, printer.logic, printer
+        self.rounded: list[Json] = []
         self._names = (f"{stem}_{number}" for number in count(1))
 
     def say(self, text: Text, inert: Callable[[str], str] = _inert) -> str | dict[str, str]:
@@ -174,46 +173,42 @@ class _Pages:
         codes = ["default", *(words.language.lower() for words in self.languages[1:])]
         return dict(zip(codes, texts, strict=True)) if any(others) else first
 
-    def questions(self, program: Program) -> Iterator[dict[str, Any]]:
-        asked = set(self.logic.asked)
-        for run in runs(program, list(self.logic.shown)):
+    def questions(self) -> Iterator[Json]:
+        for run in self.setup.runs():
             heading = {"title": self.say(run.title), "description": self.say(run.instructions)}
             for question in run.questions:
-                if question in asked:
+                if self.logic.asks(question):
                     yield {key: text for key, text in heading.items() if text} | {"elements": [self._element(question)]}
-                if raised := self.logic.raised[question].items():
-                    notes = [self._note(partial(warning, alert), self.printer.expression(on)) for alert, on in raised]
-                    yield {"title": self.say(lambda words: words.own("important")), "elements": notes}
+                if notes := [self._note(text, self.printer.expression(on)) for text, on in self.logic.advice[question]]:
+                    yield {"title": self.say(own("important")), "elements": notes}
 
-    def closing(self, program: Program, results: list[str], hide_results: bool) -> dict[str, Any]:
+    def closing(self) -> Json:
         notes = []
-        for line in closing_lines(program, self.languages[0], hide_results):
-            name, output, number = results[line.position], self.logic.outputs[line.position], ""
+        for line in self.setup.closing_lines():
+            name, output, number = self.setup.results[line.position], self.logic.outputs[line.position], ""
             if line.kind == "number":
                 number = f"{{{(shown := next(self._names))}}}"
                 self.rounded.append({"name": shown, "expression": f"round({{{name}}}, {places_shown(output)})"})
             notes.append(self._note(line.text, self.printer.says(line, name), number))
         # Nothing is saved until this page is left, and results can look like the end.
-        reminder = self.say(lambda words: words.own("go_on_to_record"))
-        return {"title": self.say(lambda words: words.own("results")), "description": reminder, "elements": notes}
+        return {"title": self.say(own("results")), "description": self.say(own("go_on_to_record")), "elements": notes}
 
-    def _note(self, text: Text, condition: str, number: str = "") -> dict[str, Any]:
+    def _note(self, text: Text, condition: str, number: str = "") -> Json:
         markup = self.say(text, lambda plain: f"<p>{html.escape(_inert(plain), quote=False)}{number}</p>")
         return {"type": "html", "name": next(self._names), "visibleIf": condition, "html": markup}
 
-    def _element(self, question: Question) -> dict[str, Any]:
-        worded = {words: question.in_language(words) for words in self.languages}
+    def _element(self, question: Question) -> Json:
         kind = "text" if question.typed else "checkbox" if question.ticks else "radiogroup"
-        element: dict[str, Any] = {"type": kind, "name": question.name, "title": self.say(lambda w: worded[w].wording)}
-        if not (shown := self.logic.shown[question]).constant:
-            element["visibleIf"] = self.printer.expression(shown)
-        if question.hint:
-            element["description"] = self.say(lambda words: worded[words].hint)
+        element: Json = {"type": kind, "name": question.name, "title": self.say(question.wording)}
+        if condition := self.printer.when(self.logic.shown[question]):
+            element["visibleIf"] = condition
+        if question.typed or question.ticks:
+            element["description"] = self.say(question.hint)
         if not question.typed:
             element["choices"] = [
-                {"value": choice.stored, "text": self.say(lambda words, at=at: worded[words].offered[at].label)}
-                | ({"isExclusive": True} if question.ticks and choice.code is None else {})
-                for at, choice in enumerate(question.offered)
+                {"value": stored, "text": self.say(label)}
+                | ({"isExclusive": True} if question.ticks and code is None else {})
+                for stored, code, label in question.offered
             ]
             return element | ({} if question.ticks else {"allowClear": True})
         element["inputType"] = "number"
@@ -221,6 +216,5 @@ class _Pages:
             element |= {"min": ends[0], "max": ends[1]}
         if question in self.logic.wrong:
             right = self.printer.expression(self.logic.terms.negation(self.logic.wrong[question]))
-            message = self.say(lambda words: words.own("impossible"))
-            element["validators"] = [{"type": "expression", "expression": right, "text": message}]
+            element["validators"] = [{"type": "expression", "expression": right, "text": self.say(own("impossible"))}]
         return element | ({"step": 1} if question.whole else {})

@@ -5,7 +5,6 @@ import re
 from base64 import b64encode
 from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
 from typing import Unpack
 from zipfile import ZipFile
 
@@ -17,11 +16,9 @@ from ...compiler.wording.words import Words
 from ...errors import InputError
 from ...files import zipped
 from ..header import seal
-from ..printing import ATOM, CASE, COMPARISON, NEGATION, OR, PRODUCT, SUM, Form
-from .expressions import COMMON, Expressions, places_shown
-from .logic import FormLogic
-from .notices import Text, closing_lines, runs, warning
-from .questions import JOINER, Question, decimal, stored_text
+from ..printing import ATOM, COMPARISON, NEGATION, PRODUCT, SUM, Form
+from .expressions import WITHOUT_TRUTHS, Expressions, any_of, places_shown
+from .questions import JOINER, Question, Text, decimal, own, stored_text
 from .respondents import rescoring
 from .setup import Setup
 
@@ -36,11 +33,12 @@ Row = dict[str, str]
 
 class _XPath(Expressions):
     host = "XLSForm"
-    forms = COMMON | {
+    truths = ("0", "1")
+    forms = WITHOUT_TRUTHS | {
         "step": Form("${{{0}}}"),
         "truth step": Form("${{{0}}} = 1", COMPARISON),
-        "null": Form("''"),
-        "case": Form("if({0}, {1}, {2})"),
+        "magnified step": Form("${{{0}}} div " + _MAGNIFIER, PRODUCT),
+        "store magnified": Form("({0}) * " + _MAGNIFIER),
         "not": Form("not({0})"),
         "blank": Form("string-length({0}) = 0", COMPARISON),
         "stored": Form("number({0})"),
@@ -55,14 +53,8 @@ class _XPath(Expressions):
         **{op: Form(op + "({0})") for op in ("abs", "log10", "sqrt", "exp")},
     }
 
-    def expression(self, term: Term, context: int = CASE) -> str:
-        if term not in self.steps or not _is_magnified(term):
-            return super().expression(term, context)
-        text = f"{super().expression(term)} div {_MAGNIFIER}"
-        return f"({text})" if context > PRODUCT else text
-
-    def literal(self, value: object) -> str:
-        return str(int(value)) if isinstance(value, bool) else super().literal(value)
+    def stored_as(self, step: Term) -> str:
+        return "magnified" if step.kind == "real" and step.op != "floor" and not _may_be_empty(step) else step.kind
 
     def text(self, text: str) -> str:
         """XPath has no escapes, and pyxform rewrites `${`, curly quotes and runs of spaces."""
@@ -76,7 +68,7 @@ class _XPath(Expressions):
             tests = [f"{reference} = {decimal(value)}" for value in values if not isinstance(value, str)]
         else:
             tests = [f"selected({reference}, {self.text(stored_text(value))})" for value in values]
-        return " or ".join(tests) or "false()", COMPARISON if len(tests) < 2 else OR
+        return any_of(tests or ["false()"])
 
     def spell(self, term: Term) -> tuple[str, int]:
         if term.op == "max" and term.low <= 0:  # JavaRosa's max() is never below the least positive double.
@@ -90,10 +82,6 @@ class _XPath(Expressions):
         return super().relate(left, relation, right)
 
 
-def _is_magnified(step: Term) -> bool:
-    return step.kind == "real" and step.op != "floor" and not _may_be_empty(step)
-
-
 def _may_be_empty(term: Term) -> bool:
     return term.op == "null" or (term.op == "case" and any(map(_may_be_empty, term.args)))
 
@@ -103,60 +91,51 @@ def generate(
 ) -> bytes:
     """`name` is the form's id."""
     setup = Setup(program, "xlsform", name, options, "XLSForm", hide_results)
-    namer, asked = Namer(_RESERVED.split(), longest=64), setup.questions
-    for question in asked:
-        question.name, words = namer(question.name), Namer(longest=64)
-        stored = [choice.stored for choice in question.offered]
+    namer = Namer(_RESERVED.split(), longest=64)
+    setup.rename(namer)
+    for question in setup.questions:
+        stored, words = [choice.stored for choice in question.offered], Namer(longest=64)
         if not question.typed and not all(re.fullmatch(r"[\w.-]+", stored_text(value)) for value in stored):
             question.store_as([words(value) if isinstance(value, str) else value for value in stored])
-    results, logic = [namer(result) for result in setup.results], FormLogic(program, asked)
-    form = _Form(
-        setup, logic, _XPath(logic, {q: f"${{{q.name}}}" for q in asked}, lambda wish: namer(f"step_{wish}")), namer
-    )
-    survey = [*form.questions(program), *form.calculations(results), *form.closing(program, results, hide_results)]
+    form = _Form(setup, namer)
+    survey = [*form.questions(), *form.calculations(), *form.closing()]
     title = setup.words.title()
     settings = {
         "form_title": _inert(title or name or setup.words.own("title")),
         "form_id": Namer(longest=60)(name or title or "scorer"),
     }
     settings |= {"version": program.source.hash[:12], "default_language": _language(setup.words)}
-    lines = [
-        *setup.header,
-        f"To score an export again: rulescore score RULES EXPORT.csv {rescoring(asked, setup.site)}",
-    ]
+    lines = [*setup.header, f"To score an export again: rulescore score RULES EXPORT.csv {rescoring(setup)}"]
     about = [{"about": part} for line in lines for part in re.findall(f"(?s).{{1,{_LONGEST_CELL}}}", line + "\n")]
     return _workbook({"survey": survey, "choices": form.choices, "settings": [settings], "about": about})
 
 
 class _Form:
-    def __init__(self, setup: Setup, logic: FormLogic, printer: _XPath, namer: Namer) -> None:
-        self.languages, self.logic, self.printer, self.namer = setup.languages, logic, printer, namer
+    def __init__(self, setup: Setup, namer: Namer) -> None:
+        self.printer = _XPath(setup, lambda wish: namer(f"step_{wish}"))
+        self.setup, self.logic, self.namer = setup, self.printer.logic, namer
         self.choices: list[Row] = []
 
     def _say(self, column: str, text: Text, after: str = "") -> Row:
-        return {f"{column}::{_language(words)}": _inert(text(words)) + after for words in self.languages}
-
-    def _when(self, condition: Term) -> str:
-        return "" if condition is self.logic.terms.true else self.printer.expression(condition)
+        return {f"{column}::{_language(words)}": _inert(text(words)) + after for words in self.setup.languages}
 
     def _note(self, text: Text, relevant: str, number: str = "") -> Row:
         return {"type": "note", "name": self.namer("note"), **self._say("label", text, number), "relevant": relevant}
 
-    def questions(self, program: Program) -> Iterator[Row]:
+    def questions(self) -> Iterator[Row]:
         member = None
-        for run in runs(program, list(self.logic.shown)):
+        for run in self.setup.runs():
             if run.member and run.member is not member:
                 yield self._note(run.title, "")
             member = run.member
             for question in run.questions:
-                if self.logic.shown[question] is not self.logic.terms.false:
-                    yield self._question(question)
-                for alert, raised in self.logic.raised[question].items():
-                    yield self._note(partial(warning, alert), self._when(raised))
+                if self.logic.asks(question):
+                    yield self._question(question, run.instructions)
+                for advice, raised in self.logic.advice[question]:
+                    yield self._note(advice, self.printer.when(raised))
 
-    def _question(self, question: Question) -> Row:
+    def _question(self, question: Question, instructions: Text) -> Row:
         """Each question has its own screen, so its instructions are its hint."""
-        worded = {words: question.in_language(words) for words in self.languages}
         if question.typed:
             (low, high), fits = question.ends, max(map(abs, question.widest_ends or [10**9])) < 10**9
             kind = "integer" if question.whole and fits else "decimal"
@@ -168,19 +147,18 @@ class _Form:
             kind = f"select_{'multiple' if question.ticks else 'one'} {question.name}"
             alone = " or ".join(f"selected(., '{stored_text(c.stored)}')" for c in question.offered if c.code is None)
             constraint = f"count-selected(.) = 1 or not({alone})" if question.ticks else ""
-            for at, choice in enumerate(question.offered):
-                label = self._say("label", lambda words, at=at: worded[words].offered[at].label)
-                self.choices.append({"list_name": question.name, "name": stored_text(choice.stored), **label})
-        row = {"type": kind, "name": question.name, **self._say("label", lambda words: worded[words].wording)}
-        row |= self._say("hint", lambda words: f"{worded[words].instructions} {worded[words].hint}".strip())
-        row |= {"relevant": self._when(self.logic.shown[question]), "constraint": constraint}
-        return row | (self._say("constraint_message", lambda words: words.own("impossible")) if constraint else {})
+            for stored, _, label in question.offered:
+                self.choices.append(
+                    {"list_name": question.name, "name": stored_text(stored), **self._say("label", label)}
+                )
+        row = {"type": kind, "name": question.name, **self._say("label", question.wording)}
+        row |= self._say("hint", lambda words: f"{instructions(words)} {question.hint(words)}".strip())
+        row |= {"relevant": self.printer.when(self.logic.shown[question]), "constraint": constraint}
+        return row | (self._say("constraint_message", own("impossible")) if constraint else {})
 
-    def calculations(self, results: list[str]) -> Iterator[Row]:
-        for step, (name, text) in zip(self.printer.plan, self.printer.definitions(), strict=True):
-            text = f"({text}) * {_MAGNIFIER}" if _is_magnified(step.term) else text
-            yield _calculated(name, f"if({text}, 1, 0)" if step.term.kind == "truth" else text)
-        for name, output in zip(results, self.logic.outputs, strict=True):
+    def calculations(self) -> Iterator[Row]:
+        yield from (_calculated(step.name, self.printer.definition(step.term)) for step in self.printer.plan)
+        for name, output in zip(self.setup.results, self.logic.outputs, strict=True):
             if output.kind == "real" and 0 < max(-output.low, output.high) < _LEAST_RANGE:
                 raise InputError(
                     f"XLSForm cannot store {name}, which is always under {_LEAST_RANGE}, since ODK keeps only nine "
@@ -188,19 +166,17 @@ class _Form:
                 )
             yield _calculated(name, self.printer.expression(output))
 
-    def closing(self, program: Program, results: list[str], hide_results: bool) -> Iterator[Row]:
+    def closing(self) -> Iterator[Row]:
         notes = []
-        for line in closing_lines(program, self.languages[0], hide_results):
-            name = shown = results[line.position]
+        for line in self.setup.closing_lines():
+            name = shown = self.setup.results[line.position]
             if line.kind == "number" and (output := self.logic.outputs[line.position]).kind == "real":
                 yield _calculated(shown := self.namer(f"step_{name}"), f"round(${{{name}}}, {places_shown(output)})")
-            notes.append(
-                self._note(line.text, self.printer.says(line, name), f"${{{shown}}}" * (line.kind == "number"))
-            )
-        group = {"type": "begin group", "name": self.namer("results"), "appearance": "field-list"}
-        yield from (
-            [group | self._say("label", lambda w: w.own("results")), *notes, {"type": "end group"}] if notes else []
-        )
+            number = f"${{{shown}}}" if line.kind == "number" else ""
+            notes.append(self._note(line.text, self.printer.says(line, name), number))
+        if notes:
+            group = {"type": "begin group", "name": self.namer("results"), "appearance": "field-list"}
+            yield from [group | self._say("label", own("results")), *notes, {"type": "end group"}]
 
 
 def _calculated(name: str, text: str) -> Row:

@@ -19,7 +19,6 @@ from rulescore.compiler.lowering.plan import Plan
 from rulescore.compiler.proofs.solver import Solver
 from rulescore.targets import forms
 from rulescore.targets.forms.fhir import _FhirPath
-from rulescore.targets.forms.logic import FormLogic
 from rulescore.targets.forms.redcap import _Redcap
 from rulescore.targets.forms.setup import Setup
 from rulescore.targets.forms.surveyjs import _SurveyJs
@@ -39,8 +38,9 @@ from support.shorthand import between, formula, model_of
 WITH_TRAIT = parse("ITEM a: 0..3\nTRAIT t: GRADED a SLOPE 1 THRESHOLDS -1, 0, 1")
 PROGRAM = WITH_TRAIT.program
 (INPUT,), (TRAIT,) = PROGRAM.inputs, PROGRAM.traits
-PLAIN = parse("ITEM a: 0..3\nSCORE s = a").program
-(QUESTION,) = Setup(PLAIN, "fhir", None, {}).questions
+PLAIN = parse('ITEM a "A": 0..3\nSCORE s = a').program
+SETUP = Setup(PLAIN, "fhir", None, {})
+(QUESTION,) = SETUP.questions
 
 GRID = Grid("t", ((0, 5), (2, 7)))
 TREES = Ensemble("t", [INPUT], trees=[[0, 2, 5, 7]])
@@ -123,7 +123,7 @@ def in_sql(dialect, op):
 
 
 def in_form(host, op):
-    return host(FormLogic(PLAIN, [QUESTION]), {QUESTION: "a"}, str).expression(use_of(op, on_form=True))
+    return host(SETUP, str).expression(use_of(op, on_form=True))
 
 
 def in_solver(op):

@@ -50,7 +50,7 @@ def deep_tree():
 def on_the_form(rules, hide_results=False, **options):
     """The questions in the form's order, without any that no result needs."""
     asked = Setup(rules.program, "form", None, options).questions
-    return FormLogic(rules.program, asked).asked
+    return list(filter(FormLogic(rules.program, asked).asks, asked))
 
 
 def _entered(question, code, offered):
