@@ -17,7 +17,7 @@ _PAGE_DEPTH = 8
 _SMALLEST_PART = 5
 
 Words = str | Clause | Group
-Count = Callable[[list[Expression]], Any]  # An array of those for whom each condition holds, a column a class.
+Count = Callable[[list[Expression]], tuple[Any, Any]]  # As RuleCounter.count.
 
 
 @dataclass(eq=False)
@@ -68,7 +68,7 @@ def _steps(program: Program, decision: Decision, count: Count | None) -> Step:
     people: dict[Node, list[int]] = {}
     if count:
         nodes = list(root.walk())
-        people = dict(zip(nodes, count([node.reached for node in nodes]).tolist(), strict=True))
+        people = dict(zip(nodes, count([node.reached for node in nodes])[0].tolist(), strict=True))
     extents = Extents(program)
     answer_words = cache(lambda subject, condition: branch_words(subject, condition, extents.of(subject)))
 

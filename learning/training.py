@@ -9,7 +9,7 @@ import numpy as np
 from ..compiler.ir.program import Decision, Definition, Program
 from ..documents.document import Block, Code, Document, Heading, Report, Text, plain_fields
 from ..errors import InputError, refuse_unknown_keywords
-from ..evaluation.accuracy.by_rule import counted_tree
+from ..evaluation.accuracy.by_rule import RuleCounter
 from ..grammar import syntax
 from ..rules import Rules
 from ..study.provenance import data_line, training_notes
@@ -209,7 +209,7 @@ def rule_blocks(rules: Rules, dataset: Dataset) -> list[Block]:
     program, sample = rules.program, dataset.sample
     decision = next(result for result in program.results if result.name == dataset.result)
     assert isinstance(decision, Decision)
-    tree = counted_tree(program, decision, dataset.study.recorded, sample.strata, dataset.class_names)
+    tree = RuleCounter(program, dataset.study.recorded).tree(decision, sample.strata, dataset.class_names)
     return [Heading("Rules"), tree, Code(rules.text)]
 
 

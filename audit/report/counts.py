@@ -1,31 +1,31 @@
 """What the report counts in a sample of respondents. Only counts leave this module."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
+from ...compiler.analysis.holding import rule_conditions
 from ...compiler.ir.program import Decision, Program, Rule
 from ...documents.answer_words import value_words
 from ...documents.document import Table, Tree
 from ...errors import InputError
-from ...evaluation.accuracy.by_rule import counted_tree, rule_counts, rule_members
+from ...evaluation.accuracy.by_rule import RuleCounter
 from ...evaluation.accuracy.pairing import Pairing, choose_pairing
-from ...evaluation.statistics.metrics import mean, share
-from ...responses.answers import Answers
+from ...evaluation.statistics.metrics import Proportion, mean, share
 from ...responses.columns import Column
 from ...responses.formats.reading import read_table
 from ...responses.options import DataOptions
 from ...responses.scoring.results import score_answers
-from ...rules import Rules, RulesLike
+from ...rules import Rules
 from ...study.design import Design, sampled_rows
 from ...study.provenance import data_name, rows_learnt_from
 from ...study.replay import as_interviewed
-from ...study.sources import Merges, TruthSource, Words, split_words
+from ...study.sources import TruthSource, Words, split_words
 from ...study.study import Study
 from ...study.truth import pick_result
-from ...words import counted, listed, number_text, percent, percent_with_interval, with_interval
+from ...words import counted, listed, number_text, percent_with_interval, with_interval
 from ..diff.changed_rows import classes_of
 
 _FEWEST_AVERAGED = 10
@@ -33,14 +33,20 @@ _FEWEST_AVERAGED = 10
 
 @dataclass
 class RuleTally:
-    """Each respondent is counted once: under the first rule that holds, `by_elimination`, or with `no_result`."""
+    """Each respondent is counted once: under the `first` rule that holds, `by_elimination`, or with `no_result`."""
 
+    first: np.ndarray
     taken: dict[Rule, int]
     by_elimination: int
     no_result: int
     tree: Tree
-    right: dict[Rule, str] | None = None
+    right: dict[Rule, Proportion] | None = None
     truth: str = ""
+
+    @staticmethod
+    def words(right: Proportion) -> str:
+        shown = percent_with_interval(right.value, right.interval if right.effective else None)
+        return f"{shown} of {right.total:,}" if right.total else "no one"
 
 
 @dataclass
@@ -53,35 +59,28 @@ class RespondentCounts:
 def count_sample(
     rules: Rules,
     data: object,
-    *,
-    label: str | None = None,
-    bands: str | None = None,
-    items: str | Sequence[str] = (),
-    against: RulesLike | None = None,
-    against_result: str | None = None,
-    result: str | None = None,
-    merge: Merges = (),
-    positive: Words = (),
-    weight: str | None = None,
-    cluster: str | None = None,
+    named_truth: Mapping[str, Any],
+    result: str | None,
+    positive: Words,
+    weight: str | None,
+    cluster: str | None,
     **options: Unpack[DataOptions],
 ) -> RespondentCounts:
     """Counts of what the file's interview makes of each row. The truth is named as for `evaluate`."""
     program, whole = rules.program, read_table(data, inputs_of=rules.program, **options)
     table, design, notes = sampled_rows(whole, weight, cluster)
     judged = pick_result(program, result, program.source.name)
-    source = TruthSource.of(label, bands, items, against, against_result, merge)
-    truth, _ = source.read(table, [program], [judged], columns=design.columns)
+    truth, _ = TruthSource.of(**named_truth).read(table, [program], [judged], columns=design.columns)
     recorded = Study.read(table, program).recorded
-    answers = as_interviewed(rules, recorded)
-    scored = score_answers(program, answers)
+    counter = RuleCounter(program, as_interviewed(rules, recorded))
+    scored = score_answers(program, counter.answers)
     decisions = [definition for definition in program.results if isinstance(definition, Decision)]
-    tallies = {decision: _tally(program, decision, answers, scored[decision.name]) for decision in decisions}
+    tallies = {decision: _tally(counter, decision, scored[decision.name]) for decision in decisions}
     if truth:
         if not isinstance(judged, Decision):
             raise InputError(f"{judged.name} is not a DECIDE, so it has no rules to be right; see `rulescore evaluate`")
         pairing = choose_pairing([judged], truth, split_words(positive), program, recorded)
-        _judge(tallies[judged], program, pairing, answers, scored[judged.name], design)
+        _judge(tallies[judged], pairing, design)
         if rows_learnt_from(program, whole):
             tallies[judged].truth += " (not held out: the file was learnt from these data)"
     states = "; ".join(
@@ -101,38 +100,23 @@ def _states(status: Column) -> str:
     return listed(f"{int((status.values == place).sum()):,} {name}" for place, name in enumerate(status.labels or ()))
 
 
-def _tally(program: Program, decision: Decision, answers: Answers, outcomes: Column) -> RuleTally:
-    decided = ~outcomes.missing
-    among = np.where(decided, 0, -1)
-    taken = rule_counts(program, decision, answers, among).first[:, 0].tolist()
-    return RuleTally(
-        taken=dict(zip(decision.rules, taken, strict=True)),
-        by_elimination=int(decided.sum()) - sum(taken),
-        no_result=int((~decided).sum()),
-        tree=counted_tree(program, decision, answers, among),
-    )
+def _tally(counter: RuleCounter, decision: Decision, outcomes: Column) -> RuleTally:
+    among, no_result = np.where(outcomes.missing, -1, 0), int(outcomes.missing.sum())
+    _, first = counter.count(rule_conditions(decision), among, 1)
+    unruled, *taken = np.bincount(first + 1, minlength=len(decision.rules) + 1).tolist()
+    by_rule = dict(zip(decision.rules, taken, strict=True))
+    return RuleTally(first, by_rule, unruled - no_result, no_result, counter.tree(decision, among))
 
 
-def _judge(
-    tally: RuleTally, program: Program, pairing: Pairing, answers: Answers, outcomes: Column, design: Design
-) -> None:
-    decision, truth = pairing.result, pairing.truth
-    if not isinstance(decision, Decision) or truth is None or pairing.places is None:
+def _judge(tally: RuleTally, pairing: Pairing, design: Design) -> None:
+    if pairing.truth is None or pairing.places is None:
         raise InputError(
-            f"{decision.name} has no outcomes to be right or wrong in; `rulescore evaluate` compares numbers"
+            f"{pairing.result.name} has no outcomes to be right or wrong in; `rulescore evaluate` compares numbers"
         )
-    classes = np.where(outcomes.missing, -1, truth.values)
-    tally.right, tally.truth = {}, truth.description
-    if not design.plain:
-        for rule, members in zip(decision.rules, rule_members(program, decision, answers, first=True), strict=True):
-            found = share(classes == pairing.places[rule.outcome], members & (classes >= 0), design)
-            shown = percent_with_interval(found.value, found.interval)
-            tally.right[rule] = f"{shown} of {found.total:,}" if found.total else "no one"
-        return
-    counts = rule_counts(program, decision, answers, classes, len(truth.classes or [])).first
-    for rule, row in zip(decision.rules, counts, strict=True):
-        right, judged = int(row[pairing.places[rule.outcome]]), int(row.sum())
-        tally.right[rule] = f"{percent(right / judged)} of {judged:,}" if judged else "no one"
+    right = np.array([pairing.places[rule.outcome] for rule in tally.taken])[tally.first] == pairing.truth.values
+    judged = np.where(pairing.truth.known, tally.first, -1)
+    tally.right = {rule: share(right, judged == place, design) for place, rule in enumerate(tally.taken)}
+    tally.truth = pairing.truth.description
 
 
 def _classes(result: Decision, column: Column) -> tuple[np.ndarray, list[str]]:

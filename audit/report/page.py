@@ -137,19 +137,14 @@ def report(
     wording, language = chosen.get("wording"), chosen.get("language")
     rules = rules if wording is None else copy(rules)  # The copy is read afresh, and its words are changed below.
     program, words = rules.program, words_in(rules.program, wording, language)
-    truth: dict[str, Any] = {"label": label, "bands": bands, "items": items, "result": result, "positive": positive}
-    truth |= {
-        "against": against,
-        "against_result": against_result,
-        "merge": merge,
-        "weight": weight,
-        "cluster": cluster,
-    }
+    truth: dict[str, Any] = {"label": label, "bands": bands, "items": items, "merge": merge}
+    truth |= {"against": against, "against_result": against_result}
+    counting: dict[str, Any] = {"result": result, "positive": positive, "weight": weight, "cluster": cluster, **options}
     if data is not None:
         from .counts import count_sample
 
-        sample = count_sample(rules, data, **truth, **options)
-    elif given := [name for name, value in (truth | options).items() if value and name not in WITHOUT_DATA]:
+        sample = count_sample(rules, data, truth, **counting)
+    elif given := [name for name, value in (truth | counting).items() if value and name not in WITHOUT_DATA]:
         raise InputError(f"{given[0]} needs data")
     file_name = PurePath(program.source.name).name  # A folder's name may hold a person's.
     with room_to_recurse():

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from ...compiler.analysis.holding import as_alerts, conjunctions, rule_conditions
+from ...compiler.analysis.holding import as_alerts, conjunctions
 from ...compiler.ir.program import Decision, Expression, Program, Rule
 from ...documents.document import Tree
 from ...grammar.printer import print_expression
@@ -17,14 +17,6 @@ MOST_RULES = 1_000
 CELLS_AT_ONCE = 4_000_000
 
 
-@dataclass
-class RuleCounts:
-    """Respondents by rule and true class. Rules that agree may overlap: `first` counts each respondent once."""
-
-    holds: np.ndarray
-    first: np.ndarray
-
-
 def condition_text(rule: Rule) -> str:
     condition = rule.written.condition
     if condition is None:
@@ -32,66 +24,52 @@ def condition_text(rule: Rule) -> str:
     return f"ELSE {print_expression(condition)}" if rule.otherwise else print_expression(condition)
 
 
-def rule_counts(
-    program: Program, decision: Decision, answers: Answers, truth: np.ndarray | None = None, classes: int = 1
-) -> RuleCounts:
-    """`truth` has each row's class, and rows with -1 are left out. Without it everyone is of one class."""
-    return _count(program, answers, truth, classes, rule_conditions(decision))
+@dataclass
+class RuleCounter:
+    """Tries conditions on a table's answers, once for each distinct row."""
 
+    program: Program
+    answers: Answers
 
-def counted_tree(
-    program: Program, decision: Decision, answers: Answers, truth: np.ndarray | None = None, classes: Sequence[str] = ()
-) -> Tree:
-    """A drawing whose nodes are counted, by true class, only when a page is written."""
-    return Tree(program, decision, partial(_count_each, program, answers, truth, len(classes) or 1), classes)
+    def count(self, conditions: Sequence[Expression], truth: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
+        """How many of each true class meet each condition, and the first condition that each row meets.
 
+        A row whose `truth` is -1 is left out, and has -1 for its first, as does one that meets none.
+        """
+        distinct, index = self._distinct
+        cells = index[truth >= 0] * classes + truth[truth >= 0]
+        people = np.bincount(cells, minlength=len(distinct) * classes).reshape(-1, classes).astype(float)
+        holds, first = np.zeros((len(conditions), classes)), np.full(len(distinct), -1)
+        for rows, true in self._in_batches(conditions):
+            holds += true @ people[rows]
+            first[rows] = np.where(true.any(axis=0), true.argmax(axis=0), -1)
+        return holds.astype(int), np.where(truth >= 0, first[index], -1)
 
-def _count_each(
-    program: Program, answers: Answers, truth: np.ndarray | None, classes: int, conditions: Sequence[Expression]
-) -> np.ndarray:
-    return _count(program, answers, truth, classes, conditions).holds
+    def members(self, conditions: Sequence[Expression]) -> Iterator[np.ndarray]:
+        """For each condition, a mask of the rows that meet it."""
+        return (meets[self._distinct[1]] for meets in np.hstack([true for _, true in self._in_batches(conditions)]))
 
+    def tree(self, decision: Decision, truth: np.ndarray | None, classes: Sequence[str] = ()) -> Tree:
+        """A drawing whose nodes are counted, by true class, only when a page is written."""
+        truth = np.zeros(len(self.answers), dtype=int) if truth is None else truth
+        return Tree(self.program, decision, partial(self.count, truth=truth, classes=len(classes) or 1), classes)
 
-def _count(
-    program: Program, answers: Answers, truth: np.ndarray | None, classes: int, conditions: Sequence[Expression]
-) -> RuleCounts:
-    distinct, index, _ = answers.distinct()
-    truth = np.zeros(len(index), dtype=int) if truth is None else truth
-    cells = index[truth >= 0] * classes + truth[truth >= 0]
-    people = np.bincount(cells, minlength=len(distinct.values) * classes).reshape(-1, classes).astype(float)
-    holds, first = np.zeros((2, len(conditions), classes))
-    for rows, true in _in_batches(program, distinct, conditions):
-        holds += true @ people[rows]
-        first += _earliest(true) @ people[rows]
-    return RuleCounts(holds.astype(int), first.astype(int))
+    @cached_property
+    def _distinct(self) -> tuple[Answers, np.ndarray]:
+        return self.answers.distinct()[:2]
 
-
-def rule_members(program: Program, decision: Decision, answers: Answers, first: bool = False) -> Iterator[np.ndarray]:
-    """For each rule, a mask of the rows that meet it, or of those that meet it `first`."""
-    distinct, index, _ = answers.distinct()
-    batches = (true for _, true in _in_batches(program, distinct, rule_conditions(decision)))
-    for members in np.hstack([_earliest(true) if first else true for true in batches]):
-        yield members[index]
-
-
-def _earliest(true: np.ndarray) -> np.ndarray:
-    return true & (np.arange(len(true))[:, None] == true.argmax(axis=0))
-
-
-def _in_batches(
-    program: Program, distinct: Answers, conditions: Sequence[Expression]
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Some rows at a time, with a line for each condition that marks where it holds."""
-    # A tree's thousands of paths join a few dozen tests, so only those are compiled.
-    joined = conjunctions(conditions)
-    tests = [condition for condition, operands in joined.items() if not operands]
-    probe = as_alerts(program, tests)
-    step = max(CELLS_AT_ONCE // len(joined), 1)
-    for start in range(0, len(distinct), step):
-        rows = np.arange(start, min(start + step, len(distinct)))
-        scored = score_answers(probe, distinct.take(rows))
-        met = {test: scored[alert.name].values == 1 for test, alert in zip(tests, probe.results, strict=True)}
-        for condition, operands in joined.items():
-            if operands:
-                met[condition] = np.all([met[operand] for operand in operands], axis=0)
-        yield rows, np.array([met[condition] for condition in conditions])
+    def _in_batches(self, conditions: Sequence[Expression]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Some distinct rows at a time, with a line for each condition that marks where it holds."""
+        # A tree's thousands of paths join a few dozen tests, so only those are compiled.
+        joined, distinct = conjunctions(conditions), self._distinct[0]
+        tests = [condition for condition, operands in joined.items() if not operands]
+        probe = as_alerts(self.program, tests)
+        step = max(CELLS_AT_ONCE // len(joined), 1)
+        for start in range(0, len(distinct), step):
+            rows = np.arange(start, min(start + step, len(distinct)))
+            scored = score_answers(probe, distinct.take(rows))
+            met = {test: scored[alert.name].values == 1 for test, alert in zip(tests, probe.results, strict=True)}
+            for condition, operands in joined.items():
+                if operands:
+                    met[condition] = np.all([met[operand] for operand in operands], axis=0)
+            yield rows, np.array([met[condition] for condition in conditions])

@@ -15,7 +15,6 @@ import numpy as np
 from ...compiler.ir.program import Definition, Estimate
 from ...errors import InputError
 from ...grammar.source import fold
-from ...responses.answers import decode_inputs
 from ...responses.formats.reading import Table, read_table
 from ...responses.matching import with_fitting_maps
 from ...responses.options import DataOptions, check_options
@@ -31,9 +30,10 @@ from ...words import some
 from ..bayes import Prevalences, bayes_from_rates, parse_prevalences
 from ..statistics.metrics import rates_of
 from .assessment import Assessment, DataSet, Run, Standing, assess, compare, differences
+from .by_rule import RuleCounter
 from .pairing import choose_pairing
 from .report import Evaluation
-from .running import add_alerts, add_missed_alerts, add_rules, run_cutoffs, run_file
+from .running import add_rules, count_alerts, run_cutoffs, run_file
 
 MOST_ENTRIES = 20
 
@@ -142,10 +142,9 @@ class Trial:
             found = self.assess(run, everyone)
             found.training_rows = rows_learnt_from(rules.program, table)
             found.notes += [*study.recorded.notes, *pairing.notes]
-            add_rules(found, run, rules.program, pairing, as_interviewed(rules, study.recorded, run.replay))
-            add_alerts(found, run, rules.program)
-            if (full := self.source.against) and full.alerts:
-                add_missed_alerts(found, run, full, decode_inputs(full, table).take(rows))
+            asked = as_interviewed(rules, study.recorded, run.replay)
+            add_rules(found, run, pairing, RuleCounter(rules.program, asked))
+            found.alerts = count_alerts(run, rules.program, self.source.against, table)
             runs.append(run)
             evaluations.append(found)
 

@@ -6,12 +6,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ...compiler.analysis.holding import rule_conditions
 from ...compiler.ir.program import Decision, Definition, Estimate, Program
 from ...errors import InputError
 from ...grammar.source import fold
-from ...responses.answers import Answers
+from ...responses.answers import Answers, decode_inputs
 from ...responses.notes import Note
 from ...responses.scoring.results import score_answers
+from ...responses.table import Table
 from ...rules import Rules
 from ...study.design import Design
 from ...study.replay import Interview, Replay, replay
@@ -21,7 +23,7 @@ from ...study.truth import Truth, is_ordered, labels_of
 from ...words import number_text
 from ..statistics.metrics import one_against_rest, rates_of, share
 from .assessment import AlertFigures, Assessment, RuleFigures, Run
-from .by_rule import MOST_RULES, condition_text, counted_tree, rule_counts, rule_members
+from .by_rule import MOST_RULES, RuleCounter, condition_text
 from .chances import Chance, probabilities
 from .pairing import Pairing, outcome_names, two_classes, usual_positive
 
@@ -87,8 +89,8 @@ def run_cutoffs(
     return runs
 
 
-def add_rules(found: Assessment, run: Run, program: Program, pairing: Pairing, answers: Answers) -> None:
-    """`answers` are those that the interview takes."""
+def add_rules(found: Assessment, run: Run, pairing: Pairing, counter: RuleCounter) -> None:
+    """The `counter` has the answers that the interview takes."""
     decision = pairing.result
     if not isinstance(decision, Decision):
         return
@@ -97,12 +99,12 @@ def add_rules(found: Assessment, run: Run, program: Program, pairing: Pairing, a
         return
     truth = pairing.truth if pairing.places else None
     names = (truth and truth.classes) or []
-    classes = len(names) or 1
+    classes, conditions = len(names) or 1, rule_conditions(decision)
     codes = np.where(run.answered, truth.values if truth else 0, -1)
-    counts = rule_counts(program, decision, answers, codes, classes)
+    counts, first = counter.count(conditions, codes, classes)
     everyone, outcomes = np.bincount(codes[codes >= 0], minlength=classes), outcome_names(decision)
-    members = None if run.design.plain else rule_members(program, decision, answers)
-    for rule, holds in zip(decision.rules, counts.holds, strict=True):
+    members = None if run.design.plain else counter.members(conditions)
+    for rule, holds in zip(decision.rules, counts, strict=True):
         n, place = int(holds.sum()), pairing.places[rule.outcome] if pairing.places else None
         covered, rates = n / found.n if found.n else None, None
         if members:
@@ -113,25 +115,21 @@ def add_rules(found: Assessment, run: Run, program: Program, pairing: Pairing, a
             tp, cases = int(holds[place]), int(everyone[place])
             rates = one_against_rest(tp, n - tp, cases - tp, found.n - n - cases + tp)
         found.rules.append(RuleFigures(rule.line, condition_text(rule), outcomes[rule.outcome], n, covered, rates))
-    found.tree = counted_tree(program, decision, answers, codes, names)
-    if unruled := found.n - int(counts.first.sum()):
+    found.tree = counter.tree(decision, codes, names)
+    if unruled := found.n - int((first >= 0).sum()):
         found.notes.append(
             Note(f"{unruled:,} are under no rule: their result is certain, but blanks leave its rule open.")
         )
 
 
-def add_alerts(found: Assessment, run: Run, program: Program) -> None:
-    for alert in program.alerts:
-        values = run.replay.numbers(alert.name)
-        found.alerts[alert.name] = AlertFigures(int((values == 1).sum()), int(np.isnan(values).sum()))
-
-
-def add_missed_alerts(found: Assessment, run: Run, full: Program, answers: Answers) -> None:
-    """Count those for whom the full file raises an alert, from its own `answers`, and the run does not."""
-    own = {fold(name): name for name in found.alerts}
-    scored = score_answers(full, answers)
-    for alert in full.alerts:
-        missed = scored[alert.name].values == 1
-        if name := own.get(fold(alert.name)):
-            missed &= run.replay.numbers(name) != 1
-        found.alerts.setdefault(name or alert.name, AlertFigures(0, 0)).missed = int(missed.sum())
+def count_alerts(run: Run, program: Program, full: Program | None, table: Table) -> dict[str, AlertFigures]:
+    """With a `full` file, also those for whom it raises an alert from all their answers, and the run does not."""
+    raised = {alert.name: run.replay.numbers(alert.name) for alert in program.alerts}
+    found = {name: AlertFigures(int((own == 1).sum()), int(np.isnan(own).sum())) for name, own in raised.items()}
+    if full and full.alerts:
+        scored = score_answers(full, decode_inputs(full, table).take(run.rows))
+        for alert in full.alerts:
+            name = next((name for name in raised if fold(name) == fold(alert.name)), alert.name)
+            missed = (scored[alert.name].values == 1) & (raised.get(name) != 1)
+            found.setdefault(name, AlertFigures(0, 0)).missed = int(missed.sum())
+    return found

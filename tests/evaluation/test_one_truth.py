@@ -1,5 +1,6 @@
 """Every command bands the same score, and judges a file on the answers that it asks for."""
 
+import re
 import shlex
 
 import numpy as np
@@ -7,8 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from rulescore import describe, evaluate, invariance, parse, shorten
-from rulescore.audit.report.counts import count_sample
+from rulescore import describe, evaluate, invariance, parse, report, shorten
 from rulescore.errors import InputError
 from rulescore.responses.formats.reading import read_table
 from rulescore.study.splits import assign_folds, hold_out
@@ -26,6 +26,10 @@ BANK = (
     + "".join(f"q{n} SLOPE {5 - n} THRESHOLDS -1, 0, 1\n" for n in (1, 2, 3, 4))
     + "CHOOSE BY INFORMATION UNTIL 1 ASKED\nDECIDE band IF t >= 0.3 THEN high ELSE low\nALERT risk IF q1 = 2"
 )
+
+
+def shares_right(page):
+    return re.findall(r'"number">([\d.]+% of \d+)<', page)
 
 
 @pytest.fixture(scope="module")
@@ -58,8 +62,8 @@ def alpha(items):
 def test_bands_cut_the_files_own_score(frame, rules, options):
     right = (keyed(frame).sum(axis=1) >= 6) == (frame.q1 >= 2)
     assert evaluate(parse(rules), frame, bands="low,6,high", **options).accuracy == right.mean()
-    (tally,) = count_sample(parse(rules), frame, bands="low,6,high", **options).rules.values()
-    assert next(iter(tally.right.values())) == f"{right[frame.q1 < 2].mean():.1%} of {(frame.q1 < 2).sum()}"
+    page = report(parse(rules), frame, bands="low,6,high", **options)
+    assert shares_right(page)[0] == f"{right[frame.q1 < 2].mean():.1%} of {(frame.q1 < 2).sum()}"
 
 
 def test_evaluate_agrees_with_shorten_on_a_reverse_keyed_scale(frame):
@@ -135,7 +139,7 @@ def test_rows_that_otherwise_fills_have_a_truth(score, items):
 def test_the_report_refuses_a_label_that_means_no_answer(frame, classes, odd, message):
     data = frame.assign(dx=[odd, *np.where(frame.q2[1:] < 2, *classes).tolist()])
     with pytest.raises(InputError, match=message):
-        count_sample(parse(ITEMS + "IF q1 < 2 THEN negative ELSE positive"), data, label="dx")
+        report(parse(ITEMS + "IF q1 < 2 THEN negative ELSE positive"), data, label="dx")
 
 
 def test_an_adaptive_test_is_counted_on_what_it_asks(frame):
@@ -146,8 +150,8 @@ def test_an_adaptive_test_is_counted_on_what_it_asks(frame):
     found = evaluate(rules, data, label="dx")
     assert [rule.n for rule in found.rules] == [high.sum(), (~high).sum()]
     assert found.rules[0].rates.sensitivity.value == found.sensitivity == high[data.dx == "high"].mean()
-    rows = {row[0]: row[1:3] for row in count_sample(rules, data).tables[0].rows}
-    assert rows["high"] == [high.sum(), (high & (frame.q1 == 2)).sum()]
+    counts = re.search(r'<td>high</td><td class="number">(\d+)</td><td class="number">(\d+)<', report(rules, data))
+    assert [*map(int, counts.groups())] == [high.sum(), (high & (frame.q1 == 2)).sum()]
 
 
 def three_outcomes(first, second):
@@ -159,11 +163,10 @@ def test_bands_that_nest_are_merged(frame):
     found = evaluate(three_outcomes(5, 10), frame, bands=FIVE)
     assert found.confusion == np.diag(sizes).tolist() and "mild=minimal, marked=moderate" in found.notes[0]
     assert evaluate(three_outcomes(3, 10), frame, bands=FIVE).accuracy == 1
-    (tally,) = count_sample(three_outcomes(5, 10), frame, bands=FIVE).rules.values()
-    assert list(tally.right.values()) == [f"100.0% of {size}" for size in sizes]
+    assert shares_right(report(three_outcomes(5, 10), frame, bands=FIVE)) == [f"100.0% of {size}" for size in sizes]
 
 
-@pytest.mark.parametrize("command", [evaluate, count_sample])
+@pytest.mark.parametrize("command", [evaluate, report])
 def test_bands_that_do_not_nest_need_merge(frame, command):
     with pytest.raises(InputError, match="never gives mild, marked") as refusal:
         command(three_outcomes(4, 10), frame, bands=FIVE)

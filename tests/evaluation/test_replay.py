@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 
 from rulescore import parse
-from rulescore.evaluation.accuracy.by_rule import rule_counts
+from rulescore.compiler.analysis.holding import rule_conditions
+from rulescore.evaluation.accuracy.by_rule import RuleCounter
 from rulescore.responses.answers import decode_inputs
 from rulescore.responses.formats.reading import read_table
 from rulescore.study.replay import replay
@@ -54,5 +56,6 @@ def test_a_field_shares_interviews_between_its_cuts_unless_it_is_computed_with()
 def test_rules_that_overlap_each_count_everyone_they_cover():
     rules = parse("ITEM a, b: 0..1  IF a = 1 THEN high  IF b = 1 THEN high  ELSE low")
     answers = decoded(rules, {"a": [1, 1, 0, 0, None], "b": [1, 0, 1, 0, 0]})
-    counts = rule_counts(rules.program, rules.program.results[0], answers)
-    assert (counts.holds.ravel().tolist(), counts.first.ravel().tolist()) == ([2, 2, 1], [2, 1, 1])
+    conditions = rule_conditions(rules.program.results[0])
+    holds, first = RuleCounter(rules.program, answers).count(conditions, np.zeros(5, dtype=int), 1)
+    assert (holds.ravel().tolist(), first.tolist()) == ([2, 2, 1], [0, 0, 1, 2, -1])
