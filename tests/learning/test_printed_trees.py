@@ -82,15 +82,72 @@ def test_export_text_equals_the_tree(settings, label):
         assert outcomes(from_printed(printed, X, names=list(X)), X) == model.predict(X).tolist()
 
 
-def test_export_text_s_rounding_and_truncation_are_pointed_out():
+@pytest.mark.filterwarnings("ignore:The cuts on")
+@pytest.mark.parametrize("decimals", [0, 2, 6, 10, 20])
+@pytest.mark.parametrize("splitter", ["best", "random"])
+def test_no_answer_goes_the_wrong_way_at_a_rounded_cut(decimals, splitter):
+    dice = np.random.default_rng(0)
+    X = pd.DataFrame({"x": dice.normal(0, 2, 300), "bmi": dice.normal(27, 4, 300).round(1), "a": np.arange(300) % 4})
+    model = DecisionTreeClassifier(max_depth=5, splitter=splitter, random_state=0).fit(X, dice.integers(0, 9, 300))
+    rules = from_printed(export_text(model, feature_names=list(X), decimals=decimals), domains={"a": "0..3"})
+    beside = [X]
+    for node in np.flatnonzero(np.isin(model.tree_.feature, [0, 1])):
+        row, cut = X[model.decision_path(X).toarray()[:, node] > 0].head(1), model.tree_.threshold[node]
+        near = [cut + sign * 10.0**-power for sign in (-1, 0, 1) for power in range(1, 12)] + [round(cut, 1)]
+        beside += [row.assign(**{X.columns[model.tree_.feature[node]]: answer}) for answer in near]
+    rows = pd.concat(beside, ignore_index=True)
+    ours = rules.score_table(rows)["outcome"]
+    assert list(ours.dropna()) == list(model.predict(rows)[ours.notna()])
+    assert ours[:300].notna().mean() > (0.9 if decimals else 0)
+    assert ours.notna().all() or decimals < 20
+
+
+def test_export_text_s_hints_are_right():
     X = pd.DataFrame({"x": np.linspace(0, 1, 40) ** 2})
     model = DecisionTreeRegressor(max_depth=3).fit(X, X.x * 8)
-    with pytest.warns(UserWarning, match="decimals=10"):
+    with pytest.warns(UserWarning, match="decimals=20"):
         from_printed(export_text(model))
-    rules = from_printed(export_text(model, feature_names=["x"], decimals=10))
-    assert outcomes(rules, X) == pytest.approx(model.predict(X))
+    rules = from_printed(export_text(model, feature_names=["x"], decimals=20))
+    assert "near_cut" not in rules.text and outcomes(rules, X) == pytest.approx(model.predict(X))
     with pytest.raises(InputError, match="max_depth=1000"):
         from_printed(export_text(model, max_depth=1))
+
+
+def rpart_cut(cut, shares="0.6250000 0.3750000"):
+    return f"""node), split, n, loss, yval, (yprob)
+1) root 80 30 calm ({shares})
+  2) x< {cut} 50 5 calm ({shares}) *
+  3) x>={cut} 30 5 tense ({shares}) *"""
+
+
+@pytest.mark.filterwarnings("ignore:The cuts on")
+@pytest.mark.parametrize(
+    ("text", "calm", "unknown", "tense"),
+    [
+        (rpart_cut("0.3333333"), 0.3333332, [0.33333331, 0.33333328], 0.3333334),
+        (rpart_cut("27.3"), 27.2999999, [], 27.3),
+        (rpart_cut("27.3", "0.625 0.375"), 27.2, [27.27, 27.3, 27.34], 27.4),
+        (rpart_cut("1230", "0.625 0.375"), 1220, [1226, 1234], 1240),
+        (rpart_cut("0.33333333333333331"), 0.3333333333333332, [], 1 / 3),
+        ("x <= 0.333333: calm (5.0)\nx > 0.333333: tense (5.0)", 0.33333, [1 / 3], 0.33334),
+        ("x <= 27.3: calm (5.0)\nx > 27.3: tense (5.0)", 27.3, [], 27.3000001),
+        ("x < 0.12 : calm (5/0)\nx >= 0.12 : tense (5/0)", 0.11, [0.118, 0.124], 0.13),
+        (
+            "[1] root\n|   [2] x <= 0.66667: calm (n = 5, err = 0.0%)\n|   [3] x > 0.66667: tense (n = 5, err = 0.0%)",
+            0.6666,
+            [0.666668],
+            0.6667,
+        ),
+    ],
+)
+def test_an_answer_within_a_cut_s_rounding_gets_no_result(text, calm, unknown, tense):
+    found = [from_printed(text).score({"x": answer})["outcome"] for answer in (calm, *unknown, tense)]
+    assert found == ["calm", *[None] * len(unknown), "tense"]
+
+
+def test_the_training_table_has_the_digits_of_a_cut_that_is_one_of_its_values():
+    rules = from_printed("x <= 0.333333: calm (5.0)\nx > 0.333333: tense (5.0)", {"x": [0, 1 / 3, 2 / 3]})
+    assert [rules.score({"x": answer})["outcome"] for answer in (1 / 3, 0.3333334)] == ["calm", "tense"]
 
 
 def test_a_print_that_lost_a_line_is_refused():

@@ -1,5 +1,6 @@
 """Any library's fitted model in one form, with that library's own numbers and its own way to compare them."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -28,6 +29,12 @@ def narrowed_at_most(value: Any, threshold: Any) -> Any:
 def narrowed(value: Any) -> Any:
     with np.errstate(over="ignore"):
         return np.asarray(value).astype(np.float32).astype(float)
+
+
+def furthest_narrowed_to(single: np.float32, way: float) -> float:
+    """The last double that rounds to a 32-bit number, on the side of the infinity `way`."""
+    halfway = (float(single) + float(np.nextafter(single, np.float32(way)))) / 2
+    return halfway if narrowed(halfway) == single else math.nextafter(halfway, -way)
 
 
 @dataclass

@@ -10,7 +10,7 @@ import numpy as np
 
 from ....errors import InputError
 from ....grammar import limits
-from .fitted import Fitted, Link, Tree, narrowed, refuse, refuse_too_large
+from .fitted import Fitted, Link, Tree, furthest_narrowed_to, narrowed, refuse, refuse_too_large
 
 _NUMBERS = "squarederror linear squaredlogerror pseudohubererror absoluteerror quantileerror".split()
 _LINKS: dict[str, Link] = {
@@ -134,12 +134,8 @@ def _find_blanks(fitted: Fitted) -> None:
 
 def take_as_blank(fitted: Fitted, missing: float | None) -> None:
     """For the model's `missing` or, with None, the zeros of a sparse matrix. Its JSON records neither."""
-
-    def furthest_equal(single: np.float32, way: float) -> float:
-        halfway = (float(single) + float(np.nextafter(single, np.float32(way)))) / 2
-        return halfway if narrowed(halfway) == single else math.nextafter(halfway, -way)
-
-    low, high = (0.0 if missing is None else furthest_equal(np.float32(missing), way) for way in (-math.inf, math.inf))
+    ways = (-math.inf, math.inf)
+    low, high = (0.0 if missing is None else furthest_narrowed_to(np.float32(missing), way) for way in ways)
     fitted.as_blank, fitted.learnt_blanks, fitted.hides_blanks = (low, high), set(), True
     for tree in fitted.trees:
         tree.blanking = frozenset(range(len(tree.left)))

@@ -16,10 +16,16 @@ from ....words import number_text, some
 from ...drafting.declarations import refuse_collisions, refuse_merged_labels
 from ...drafting.rule_file import Outcomes, assemble, load_instrument, names_in
 from ...sample.domains import Scales, listed_domain
-from ...trees.nodes import Region, TreeNode, after
+from ...trees.nodes import Region, TreeNode
 from ...trees.tree_rules import draft_tree
 from ..inputs import check_coding, cut_outside_domain, imported_inputs, renamed, training_columns
 from .lines import Line, as_numbers, read_number, read_print
+from .rounded_cuts import Cut, read_cuts, withhold_in_doubt
+
+_MORE_DIGITS = {
+    "export_text": "To avoid that, print it with decimals=20.",
+    "rpart": "To avoid that, print it with print(fit, digits = 17).",
+}
 
 
 def from_printed(
@@ -40,8 +46,8 @@ def from_printed(
     A level that a split does not list is refused, unless `unseen_to_larger` sends it down the branch with most rows.
     The other options are those of `from_model`.
     """
-    printed_by, lines, numeric = read_print(text)
-    root = lines[0]
+    printed = read_print(text)
+    lines = printed.lines
     if names is not None:
         _name_columns(lines, names)
     stored = list(dict.fromkeys(line.name for line in lines if line.depth))
@@ -63,27 +69,34 @@ def from_printed(
     }
     inputs, cautions = imported_inputs(called, columns, listed, domains, fields, program)
     leaves = [line for line in lines if line.is_leaf]
-    classes, places = _outcomes(leaves, numeric)
+    classes, places = _outcomes(leaves, printed.numeric)
+    seen = {old: columns[name] for old, name in zip(stored, called, strict=True) if name in columns}
+    cuts = read_cuts(printed, dict(zip(stored, inputs, strict=True)), seen)
     nodes: dict[int, TreeNode] = {}
+    doubts: dict[TreeNode, Region] = {}
     for line in reversed(lines):
         node = nodes[id(line)] = TreeNode(places[line.outcome] if line.is_leaf else 0, line.rows, line.error)
         if line.children:
             node.feature = stored.index(line.children[0].name)
             children = [nodes[id(child)] for child in line.children]
             node.rows = line.rows = sum(child.rows or 0 for child in children)
-            node.branches = list(
-                zip(_regions(line.children, inputs[node.feature], unseen_to_larger), children, strict=True)
-            )
-    cautions += check_coding(cut_outside_domain(nodes[id(root)], inputs), inputs, columns, program)
-    if printed_by == "export_text" and (real := [one.name for one in inputs if one.domain.kind == "real"]):
-        cuts = [line.values[0] for line in lines if line.depth and called[stored.index(line.name)] in real]
-        if any(len(cut) < 9 and float(cut) % 0.5 for cut in cuts) or any(float(cut) == 0 for cut in cuts):
-            cautions.append(f"export_text has rounded the cuts on {some(real)}. Print it with decimals=10.")
+            cut = cuts.get(line.children[0].number)
+            regions = _regions(line.children, inputs[node.feature], cut, unseen_to_larger)
+            node.branches = list(zip(regions, children, strict=True))
+            if cut and cut.doubt:
+                doubts[node] = cut.doubt
+    root = nodes[id(lines[0])]
+    cautions += check_coding(cut_outside_domain(root, inputs), inputs, columns, program)
+    draft = draft_tree(root, inputs, classes, result, names_in(program))
+    if doubtful := withhold_in_doubt(draft, root, doubts, inputs, names_in(program)):
+        advice = _MORE_DIGITS.get(printed.program, "Give the training table or --scale, which may settle them.")
+        cautions.append(
+            f"The cuts on {some(doubtful)} may be rounded: an answer beside one gets no result. {advice}"
+        )
     for caution in cautions:
         warnings.warn(caution, stacklevel=2)
-    draft = draft_tree(nodes[id(root)], inputs, classes, result, names_in(program))
     notes = [
-        f"Read from a tree printed by {printed_by}. Numbers have the digits printed. A blank "
+        f"Read from a tree printed by {printed.program}. Numbers have the digits printed. A blank "
         "answer is not guessed at, where that program would choose a way for it.",
     ]
     if unseen_to_larger:
@@ -109,14 +122,12 @@ def _outcomes(leaves: Sequence[Line], numeric: bool) -> tuple[Outcomes, dict[str
     return as_numbers(names) or [name.strip() for name in names], {name: at for at, name in enumerate(names)}
 
 
-def _regions(branches: Sequence[Line], declared: Input, unseen_to_larger: bool) -> list[Region]:
+def _regions(branches: Sequence[Line], declared: Input, cut: Cut | None, unseen_to_larger: bool) -> list[Region]:
     domain, first = declared.domain, branches[0]
     operators = sorted(line.operator for line in branches)
-    if operators in (["<", ">="], ["<=", ">"]) and domain.kind != "options":
-        cuts = {read_number(line.values[0], line) for line in branches}
-        if len(cuts) == 1:
-            cut = after(cuts.pop()) if "<=" in operators else cuts.pop()
-            return [Region(high=cut) if "<" in line.operator else Region(low=cut) for line in branches]
+    is_pair = operators in (["<", ">="], ["<=", ">"]) and domain.kind != "options"
+    if cut and is_pair and len({read_number(line.values[0], line) for line in branches}) == 1:
+        return [Region(high=cut.first) if "<" in line.operator else Region(low=cut.first) for line in branches]
     if not {"=", "!="}.issuperset(operators) or not math.isfinite(domain.size) or domain.size > limits.RULES:
         raise first.fault(f"starts branches that do not divide the values of {declared.name} between them")
     every = frozenset(domain.values())

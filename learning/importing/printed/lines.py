@@ -52,16 +52,24 @@ class Line:
     is_leaf: bool = False
     children: list["Line"] = field(default_factory=list)
 
+    @property
+    def is_cut(self) -> bool:
+        return self.operator in ("<", "<=", ">", ">=")
+
     def fault(self, problem: str) -> InputError:
         return InputError(f"line {self.number} of the printed tree {problem}")
 
 
 class Print(NamedTuple):
-    """`lines` start with the root, and are nested. A `numeric` tree gives a number and not a class."""
+    """`lines` start with the root, and are nested. A `numeric` tree gives a number and not a class.
+
+    `digits` are the significant ones that rpart or tree rounded its cuts to.
+    """
 
     program: str
     lines: list[Line]
     numeric: bool
+    digits: int
 
 
 def _plain(text: str) -> str:
@@ -117,7 +125,16 @@ def read_print(text: str) -> Print:
     stated = re.search(r"^Number of (?:Leaves|terminal nodes) *:\s*(\d{1,9})$", text, re.MULTILINE)
     if stated and int(stated[1]) != leaves:
         raise InputError(f"the print says that it has {stated[1]} leaves, but shows {leaves}: is a line missing?")
-    return Print(program, lines, numeric)
+    return Print(program, lines, numeric, _rpart_digits(text, lines) if program == "rpart" else 6)
+
+
+def _rpart_digits(text: str, lines: Sequence[Line]) -> int:
+    """As many as the print shows that R's `digits` must be. It pads probabilities to that, and the smallest least."""
+    shares = re.findall(r"(?<=[( ])0\.0*+(\d+)(?=[\d. ]*+\))", text)
+    deviances = [] if "yprob" in text else [line.error for line in lines]
+    numbers = [*(line.values[0] for line in lines if line.is_cut), *deviances]
+    shown = (len(re.sub(r"\D|e.*", "", str(number).lower()).strip("0")) for number in numbers)
+    return max(3, min(map(len, shares), default=0), *shown)
 
 
 def _rpart_lines(text: str, program: str, classifies: bool) -> Iterator[Line]:
