@@ -33,6 +33,12 @@ from ..output import emit, output_option, say
 @click.option("--names", metavar="A,B,...", help="The columns, in order, of a model that was fitted on an array.")
 @click.option("--classes", metavar="A,B,...", help="Names for the model's classes, in its order, such as for 0 and 1.")
 @click.option(
+    "--blank",
+    type=float,
+    metavar="NUMBER",
+    help="XGBoost: what stood for a blank in training: nan, its `missing`, or 0 for a sparse matrix.",
+)
+@click.option(
     "--map", multiple=True, metavar="NAME=COLUMN", help="Call the model's COLUMN by NAME in the rules. Repeatable."
 )
 @instrument_option

@@ -47,7 +47,7 @@ def export(
             raise InputError(f"{file} is text, but {NOT_A_TREE}, nor a file from XGBoost's or LightGBM's save_model")
         _refuse(
             given_options({**options, "distill": distill}),
-            ("distill", "classes", "probabilities"),
+            ("distill", "classes", "probabilities", "blank"),
             "is not for a printed tree",
         )
         return from_printed(text, data, **options)
@@ -65,7 +65,7 @@ def export(
     if distill:
         from . import distilling
 
-        _refuse(options, ("classes", "probabilities"), "does not go with --distill")
+        _refuse(options, ("classes", "probabilities", "blank"), "does not go with --distill")
         training = distilling.distill(model, data, **options)
         for message in training.warnings:
             warnings.warn(message, stacklevel=2)

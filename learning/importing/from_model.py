@@ -1,9 +1,11 @@
 """A fitted model as rules that equal its `predict`, which is checked before they are given."""
 
+import math
 import os
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -23,6 +25,7 @@ from .converting.model_rules import Writer
 from .converting.ordering import question_order
 from .converting.reading import Reading
 from .converting.single_tree import draft_single_tree
+from .converting.stored_blanks import stood_for_blank
 from .converting.terms import scores_of
 from .converting.verifying import Verifier, random_rows, rows_at_cuts
 from .inputs import check_coding, imported_inputs, model_columns, renamed, training_columns
@@ -31,6 +34,7 @@ from .libraries.model_files import read_model_file
 from .libraries.models import SavedModel, read_model
 from .libraries.pipelines import Feature, Tracer, gives_sparse, layers, source_feature, threshold_of
 from .libraries.sklearn_models import is_single_tree
+from .libraries.xgboost_models import take_as_blank
 
 
 def from_model(
@@ -42,6 +46,7 @@ def from_model(
     fields: str | Iterable[str] = (),
     names: Sequence[str] | None = None,
     classes: Sequence[Any] | None = None,
+    blank: float | None = None,
     map: Any = None,
     instrument: RulesLike | None = None,
     result: str = "outcome",
@@ -53,14 +58,18 @@ def from_model(
     domains, and shows which inputs were fitted with blanks. `probabilities` adds `p_CLASS` for each class. `domains`
     overrides the table's, as in {"age": "0..120"}. `fields` are the inputs that are known beforehand, `names` name the
     columns of an array, `classes` rename the model's classes in its order, and `map` ({new name: the model's}) renames
-    inputs. `instrument` supplies wording and alerts.
+    inputs. `instrument` supplies wording and alerts. `blank` is what stood for a blank when XGBoost was fitted.
     """
     if isinstance(model, str | os.PathLike):
         model = read_model_file(model)
     steps, thresholds, last = layers(model)
-    fitted = read_model(
-        last, None if steps else _in_model_order(X, last), gives_sparse(steps) if steps else hasattr(X, "toarray")
-    )
+    fitted = read_model(last, None if steps else _in_model_order(X, last), gives_sparse(steps))
+    if blank is None and hasattr(X, "toarray") and fitted.adds_in_32_bits and not fitted.as_blank and not steps:
+        blank = 0
+    if blank is not None and (not fitted.adds_in_32_bits or fitted.as_blank):
+        raise InputError("--blank is for an XGBoost model that does not itself say what stood for a blank")
+    if fitted.unrecorded_blanks and hasattr(model, "feature_names_in_") and steps:
+        fitted.unrecorded_blanks = None
     if thresholds:
         fitted.threshold = threshold_of(thresholds[0], fitted)
     outcomes = _outcomes(fitted, classes, probabilities)
@@ -71,7 +80,14 @@ def from_model(
     if narrow and fitted.weights is not None:  # A linear model is held to what it gives for doubles.
         narrow, as_given = set(), None
     with limits.room_to_recurse(), limits.collector_paused():
-        found = _inputs(fitted, steps, stored, renamed(stored, map, X), table, domains, fields, program, narrow)
+        read = partial(_inputs, fitted, steps, stored, renamed(stored, map, X), table, domains, fields, program, narrow)
+        found = read()
+        if blank is None and fitted.unrecorded_blanks:
+            blank = stood_for_blank(found.reading, None if table is None else found.codes(keep_invalid=True))
+        if blank is not None and not math.isnan(blank) and not fitted.as_blank:
+            take_as_blank(fitted, blank)
+            fitted.notes.append(f"XGBoost took {blank:g} for a blank when it was fitted, and so do these rules.")
+            found = read()
         reading, is_tree = found.reading, is_single_tree(last)
         grown = [reading.grow(tree) for tree in fitted.trees]
         cautions = found.cautions + check_coding(reading.beyond, reading.inputs, found.columns, program)
@@ -98,9 +114,10 @@ def from_model(
             probabilities,
             is_tree,
             narrow,
+            blank,
         )
         if training is not None:
-            verifier.check(rules.program, training, "training rows", as_given)
+            verifier.check(rules.program, training, "training rows", as_given if blank is None else None)
         probes = np.array([*made_up, *rows_at_cuts(reading, grown, made_up)])
         verifier.check(rules.program, probes, "rows made up to lie beside its cuts")
     for caution in cautions:
@@ -151,10 +168,13 @@ class _Inputs:
     called: list[str]
     cautions: list[str]
 
-    def codes(self) -> np.ndarray:
-        """The training rows in the inputs' codes."""
-        pairs = zip(self.reading.sources, self.reading.inputs, strict=True)
-        return np.array([codes_of(self.columns[self.called[source]], given) for source, given in pairs]).T
+    def codes(self, keep_invalid: bool = False) -> np.ndarray:
+        """The training rows in the inputs' codes. An answer outside its domain is infinite, unless it is kept."""
+        columns = [self.columns[self.called[source]] for source in self.reading.sources]
+        codes = np.array(list(map(codes_of, columns, self.reading.inputs))).T
+        return (
+            np.where(np.isinf(codes), np.array([each.values for each in columns]).T, codes) if keep_invalid else codes
+        )
 
 
 def _inputs(

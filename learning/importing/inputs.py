@@ -30,6 +30,7 @@ class ModelOptions(TypedDict, total=False):
     names: Sequence[str] | None
     classes: Sequence[Any] | None
     probabilities: bool
+    blank: float | None
     map: Any
     instrument: RulesLike | None
     result: str

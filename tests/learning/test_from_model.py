@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from scipy.sparse import csr_matrix
 from sklearn import ensemble, linear_model, preprocessing
 from sklearn.compose import make_column_transformer
 from sklearn.feature_selection import SelectKBest
@@ -262,6 +263,75 @@ def test_the_zeros_of_a_sparse_matrix_are_blanks_to_xgboost():
     assert "MISSING" not in assert_imported(model, X, fresh(2, False, True), probabilities=True).text
 
 
+def stored_as(blank, **settings):
+    """A model that was fitted with this for a blank, its table, and the probabilities that it gives."""
+    X, y = table(0, blanks=blank != 0)
+    X = X.fillna(blank).to_numpy()
+    given = csr_matrix(X) if blank == 0 else X
+    model = xgboost.XGBClassifier(**SMALL, **settings, missing=blank or np.nan).fit(given, y)
+    return model, X, model.predict_proba(given)[:, 1]
+
+
+def chances(rules, X):
+    return rules.score_table(pd.DataFrame(X).add_prefix("x"))["p_1"].astype(float)
+
+
+@pytest.mark.filterwarnings("ignore:.*beyond a gap")
+@pytest.mark.parametrize("method", ["hist", "exact"])
+@pytest.mark.parametrize("blank", [0, -999, 9, np.nan])
+def test_the_training_table_shows_what_xgboost_took_for_a_blank(blank, method, tmp_path):
+    model, X, expected = stored_as(blank, tree_method=method)
+    model.save_model(tmp_path / "model.json")
+    for form in (tmp_path / "model.json", model.get_booster(), model):
+        np.testing.assert_allclose(chances(from_model(form, X, probabilities=True), X), expected, 0, 1e-6)
+
+
+@pytest.mark.parametrize("blank", [0, -999, np.nan])
+def test_without_the_table_xgboost_s_blank_must_be_named(blank, tmp_path):
+    model, X, expected = stored_as(blank)
+    model.save_model(tmp_path / "model.json")
+    refused = run("export", tmp_path / "model.json")
+    assert refused.exit_code == 1 and "--blank nan" in refused.stderr and "--blank=-999" in refused.stderr
+    rules = parse(run("export", tmp_path / "model.json", f"--blank={blank}", "--probabilities").stdout)
+    ours = chances(rules, X)
+    assert ours.notna().mean() > 0.8
+    np.testing.assert_allclose(ours.dropna(), expected[ours.notna()], 0, 1e-6)
+
+
+def test_a_few_rows_do_not_settle_whether_zeros_were_blanks():
+    model, X, _ = stored_as(0)
+    with pytest.raises(InputError, match="--blank 0 for a sparse matrix"):
+        from_model(model, X[:2], domains=dict.fromkeys(["x0", "x1", "x2", "x3"], "0..3"))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        xgboost.XGBClassifier(**SMALL),
+        make_pipeline(preprocessing.MaxAbsScaler(), xgboost.XGBClassifier(**SMALL)),
+        lightgbm.LGBMClassifier(**LIGHTGBM),
+        lightgbm.LGBMClassifier(**LIGHTGBM, zero_as_missing=True),
+        ensemble.RandomForestClassifier(**SMALL),
+    ],
+    ids=lambda each: type(each).__name__,
+)
+def test_a_model_that_was_fitted_on_a_sparse_matrix(model):
+    X, y = table(0)
+    sparse = csr_matrix(X.to_numpy())
+    rules = from_model(model.fit(sparse, y), sparse, probabilities=True)
+    np.testing.assert_allclose(chances(rules, X.to_numpy()), model.predict_proba(sparse)[:, 1], 0, 1e-6)
+
+
+@pytest.mark.parametrize("settings", [{"zero_as_missing": True}, {"use_missing": False}])
+@pytest.mark.parametrize("dumped", [False, True])
+def test_lightgbm_s_files_record_what_is_blank(settings, dumped, tmp_path):
+    X, y = table(0, blanks=True)
+    model, path, new = lightgbm.LGBMClassifier(**LIGHTGBM, **settings).fit(X, y), tmp_path / "model", fresh(2, True)
+    path.write_text(json.dumps(model.booster_.dump_model()) if dumped else model.booster_.model_to_string())
+    assert_equal(from_model(path, X, probabilities=True).score_table(new), model, new)
+    assert_equal(from_model(path, probabilities=True).score_table(new.dropna()), model, new.dropna())
+
+
 def stopped_early(library, X, y, new):
     labels = np.arange(len(new)) % 2
     if library == "xgboost":
@@ -374,12 +444,13 @@ def test_a_damaged_file_gives_a_message(tmp_path):
         export(tmp_path / "model.ubj")
     for text in (model.get_booster()[:2].save_raw("json").decode(), fit("lightgbm", X, y).booster_.model_to_string(2)):
         path.write_text(text[:1500])
+        blank = {"blank": np.nan} if text.startswith("{") else {}
         with pytest.raises(InputError, match="not a whole"):
             export(path)
         for place in dice.integers(0, 2200, 60):
             path.write_text(text[:place] + str(dice.choice(list("09-,e"))) + text[place + 1 :])
             try:
-                assert export(path).program.results
+                assert export(path, **blank).program.results
             except InputError as error:
                 assert "--trust" not in str(error) and "<learned>" not in str(error)
 

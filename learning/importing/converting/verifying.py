@@ -14,6 +14,7 @@ from ....responses.answers import Answers
 from ....responses.scoring.results import score_answers
 from ...drafting.rule_file import Outcomes
 from ...trees.nodes import ANYTHING, Region, TreeNode
+from ..libraries.fitted import narrowed
 from ..libraries.models import SavedModel, predictions
 from .model_rules import probability_name
 from .reading import Reading
@@ -92,7 +93,8 @@ def rows_at_cuts(reading: Reading, grown: Sequence[TreeNode], starts: np.ndarray
 class Verifier:
     """`columns` are the names of all the model's columns, and `named` says that it wants them in a frame.
 
-    The `narrow` ones are 32-bit floats. With `exact`, nothing but a probability may differ at all.
+    The `narrow` ones are 32-bit floats. With `exact`, nothing but a probability may differ at all. The model is
+    given NaN in place of `blank`, as it may not know that number for one.
     """
 
     model: Any
@@ -104,6 +106,7 @@ class Verifier:
     probabilities: bool
     exact: bool
     narrow: set[int]
+    blank: float | None
 
     def check(self, program: Program, codes: np.ndarray, where: str, as_given: Any = None) -> None:
         """Raises if the file differs on rows of codes. `as_given` has them as the user does."""
@@ -188,6 +191,9 @@ class Verifier:
                 continue
             position = reading.sources.index(source)
             columns.append(codes[:, position])
+            if self.blank is not None and source not in reading.categories:
+                feature = reading.features[reading.positions.index(position)].convert(columns[-1])
+                columns[-1] = np.where(narrowed(feature) == narrowed(self.blank), np.nan, columns[-1])
             if source in reading.categories:
                 ordered, stored = sorted(reading.inputs[position].domain.values()), reading.stored(position)
                 values = [stored[code] for code in (*ordered, None)]

@@ -1,7 +1,7 @@
 """Any library's fitted model in one form, with that library's own numbers and its own way to compare them."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -42,7 +42,8 @@ class Tree:
     """Each list has an entry for each node. The root is first, and a leaf's `left` is negative.
 
     `values` has a column for each score that the tree adds to, from `score` on. At the nodes in `codes`, those
-    categories go left. At the nodes in `blanking`, the model's `as_blank` values go where a blank does.
+    categories go left. At the nodes in `blanking`, the model's `as_blank` values go where a blank does. `cover` is the
+    weight of the training rows at each node, where that is needed.
     """
 
     left: list[int]
@@ -54,6 +55,7 @@ class Tree:
     score: int = 0
     codes: dict[int, frozenset[int]] = field(default_factory=dict)
     blanking: frozenset[int] = frozenset()
+    cover: Sequence[float] = ()
 
 
 class Threshold(NamedTuple):
@@ -70,6 +72,7 @@ class Fitted:
 
     Two classes have one score, that of the second. `as_blank` has the ends of the values that count as blanks.
     `learnt_blanks` are the features for which the model shows that it saw blanks; with `hides_blanks` it cannot show.
+    `unrecorded_blanks` is for one that does not say whether zero, or any other number, stood for a blank.
     `categories` has, for a feature that the model itself encodes, the value for each code. For one that it is given as
     codes, `codes` has those that it knows.
     """
@@ -86,6 +89,7 @@ class Fitted:
     takes_blanks: bool = False
     learnt_blanks: set[int] = field(default_factory=set)
     hides_blanks: bool = False
+    unrecorded_blanks: Literal["any", "zero"] | None = None
     as_blank: tuple[float, float] | None = None
     categories: dict[int, list[Any]] = field(default_factory=dict)
     codes: dict[int, list[int]] = field(default_factory=dict)
@@ -107,19 +111,29 @@ class Fitted:
             blank |= (values >= self.as_blank[0]) & (values <= self.as_blank[1])
         return np.where(blank, tree.blank_left[node], left)
 
+    def cuts(self) -> set[tuple[int, float]]:
+        """Each fork's feature and threshold."""
+        nodes = (node for tree in self.trees for node in zip(tree.left, tree.feature, tree.threshold, strict=True))
+        return {(feature, threshold) for left, feature, threshold in nodes if left >= 0}
+
+    def route(self, tree: Tree, features: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """Each node with the rows that reach it."""
+        pending = [(0, np.arange(len(features)))]
+        while pending:
+            node, rows = pending.pop()
+            yield node, rows
+            if tree.left[node] >= 0:
+                left = self.sends_left(tree, node, features[rows, tree.feature[node]])
+                pending += [(tree.left[node], rows[left]), (tree.right[node], rows[~left])]
+
     def scores(self, features: np.ndarray) -> np.ndarray:
         totals = np.tile(np.array(self.base, float), (len(features), 1))
         if self.weights is not None:
             return totals + features @ self.weights.T
         for tree in self.trees:
-            pending = [(0, np.arange(len(features)))]
-            while pending:
-                node, rows = pending.pop()
+            for node, rows in self.route(tree, features):
                 if tree.left[node] < 0:
                     totals[rows, tree.score : tree.score + tree.values.shape[1]] += tree.values[node]
-                elif len(rows):
-                    left = self.sends_left(tree, node, features[rows, tree.feature[node]])
-                    pending += [(tree.left[node], rows[left]), (tree.right[node], rows[~left])]
         return totals / self.divisor
 
     def outputs(self, scores: np.ndarray) -> np.ndarray:
@@ -166,7 +180,7 @@ def refuse_damaged(fitted: Fitted) -> None:
     for tree in fitted.trees:
         size, forks = len(tree.left), [node for node, left in enumerate(tree.left) if left >= 0]
         children = [child for node in forks for child in (tree.left[node], tree.right[node])]
-        lists = (tree.right, tree.feature, tree.threshold, tree.blank_left, tree.values)
+        lists = (tree.right, tree.feature, tree.threshold, tree.blank_left, tree.values, tree.cover or tree.left)
         if not size or any(len(each) != size for each in lists) or not 0 <= tree.score < len(fitted.base):
             raise ValueError("a tree is incomplete")
         if len(set(children)) < len(children) or not all(0 < child < size for child in children):

@@ -59,6 +59,8 @@ def read_model(model: Any, frame: Any = None, sparse: bool = False) -> Fitted:
             raise refuse(model, "it takes both its `missing` and the zeros of a sparse matrix for blanks")
         if sparse or missing is not None:
             take_as_blank(fitted, None if sparse else missing)
+        elif hasattr(model, "missing"):  # Names show that it was given a data frame.
+            fitted.unrecorded_blanks = None if fitted.names else "zero"
     if hasattr(model, "fit"):
         fitted.name = f"{fitted.name.removesuffix('model')}{name}"
         fitted.classes = np.asarray(model.classes_).tolist() if hasattr(model, "classes_") else None

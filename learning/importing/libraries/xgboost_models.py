@@ -80,6 +80,7 @@ def _tree(saved: Mapping[str, Any], score: int, weight: float) -> Tree:
     tree = Tree(
         left, right, feature, numbers.tolist(), list(map(bool, saved["default_left"])), weight * numbers[:, None], score
     )
+    tree.cover = [float(weight) for weight in saved["sum_hessian"]]
     places = (saved.get(f"categories_{key}", ()) for key in ("nodes", "segments", "sizes"))
     for node, start, size in zip(*places, strict=True):
         if left[node] >= 0:  # XGBoost sends the listed categories right.
@@ -130,6 +131,7 @@ def _find_blanks(fitted: Fitted) -> None:
     if not all(blank_left for _, blank_left in ways):
         fitted.learnt_blanks = {feature for feature, blank_left in ways if blank_left}
     fitted.hides_blanks = bool(fitted.categories or fitted.codes) or len(ways) < 10
+    fitted.unrecorded_blanks = "any"
 
 
 def take_as_blank(fitted: Fitted, missing: float | None) -> None:
@@ -137,5 +139,6 @@ def take_as_blank(fitted: Fitted, missing: float | None) -> None:
     ways = (-math.inf, math.inf)
     low, high = (0.0 if missing is None else furthest_narrowed_to(np.float32(missing), way) for way in ways)
     fitted.as_blank, fitted.learnt_blanks, fitted.hides_blanks = (low, high), set(), True
+    fitted.unrecorded_blanks = None
     for tree in fitted.trees:
         tree.blanking = frozenset(range(len(tree.left)))

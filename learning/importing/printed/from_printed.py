@@ -90,9 +90,7 @@ def from_printed(
     draft = draft_tree(root, inputs, classes, result, names_in(program))
     if doubtful := withhold_in_doubt(draft, root, doubts, inputs, names_in(program)):
         advice = _MORE_DIGITS.get(printed.program, "Give the training table or --scale, which may settle them.")
-        cautions.append(
-            f"The cuts on {some(doubtful)} may be rounded: an answer beside one gets no result. {advice}"
-        )
+        cautions.append(f"The cuts on {some(doubtful)} may be rounded: an answer beside one gets no result. {advice}")
     for caution in cautions:
         warnings.warn(caution, stacklevel=2)
     notes = [

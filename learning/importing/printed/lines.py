@@ -131,9 +131,9 @@ def read_print(text: str) -> Print:
 def _rpart_digits(text: str, lines: Sequence[Line]) -> int:
     """As many as the print shows that R's `digits` must be. It pads probabilities to that, and the smallest least."""
     shares = re.findall(r"(?<=[( ])0\.0*+(\d+)(?=[\d. ]*+\))", text)
-    deviances = [] if "yprob" in text else [line.error for line in lines]
-    numbers = [*(line.values[0] for line in lines if line.is_cut), *deviances]
-    shown = (len(re.sub(r"\D|e.*", "", str(number).lower()).strip("0")) for number in numbers)
+    numbers = [line.values[0] for line in lines if line.is_cut]
+    numbers += [repr(line.error) for line in lines if "yprob" not in text]
+    shown = (len(re.sub(r"[eE].*|\D", "", number).strip("0")) for number in numbers)
     return max(3, min(map(len, shares), default=0), *shown)
 
 
