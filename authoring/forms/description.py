@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
@@ -44,6 +45,14 @@ class Unreadable(NamedTuple):
 Logic = Answer | Literal | Apply | Unreadable
 
 
+def levels(logic: Logic) -> Iterator[list[Logic]]:
+    """Its parts from the top down, with no recursion, as it may nest deeply."""
+    level = [logic]
+    while level:
+        yield level
+        level = [operand for node in level if isinstance(node, Apply) for operand in node.operands]
+
+
 class Formula(NamedTuple):
     """`written` is the host's own text, to show where it cannot be carried over."""
 
@@ -51,7 +60,12 @@ class Formula(NamedTuple):
     written: str = ""
 
 
-@dataclass
+def names_in(formulas: Iterable[Formula]) -> set[str]:
+    nodes = (node for formula in formulas for level in levels(formula.logic) for node in level)
+    return {node.name for node in nodes if isinstance(node, Answer)}
+
+
+@dataclass(frozen=True)
 class Option:
     """An `exclusive` one, such as "None of these", cannot be ticked with another. `translations` go by language."""
 
@@ -60,7 +74,7 @@ class Option:
     weight: Decimal | None = None
     means_no_answer: bool = False
     exclusive: bool = False
-    translations: dict[str, str] = field(default_factory=dict)
+    translations: dict[str, str] = field(default_factory=dict, compare=False)
 
 
 @dataclass
@@ -82,6 +96,11 @@ class Question:
     heading: str = ""
     notes: list[str] = field(default_factory=list)
     translations: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def listing(self) -> Hashable:
+        """What is equal for questions that offer the same answers."""
+        return tuple(self.options), self.several, self.elsewhere
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
@@ -13,14 +13,14 @@ from ...grammar.diagnostics import RuleError
 from ...grammar.parser import parse_file
 from ...grammar.printer import print_file
 from ...grammar.source import fold
-from ...learning.drafting.declarations import comment, free_name
+from ...learning.drafting.declarations import Columns, comment, free_name
 from ...learning.sample.study_inputs import choose
 from ...rules import parse
 from ...targets.forms import NEEDS_WHEN
 from ...targets.forms.setup import lacking_conditions
 from ...words import option_text, shortened, some
 from ..placeholders import outcome_hints, placeholder
-from .description import Answer, Apply, Calculation, Form, Formula, LeftOutError, Logic, Omission, Question
+from .description import Calculation, Form, Formula, LeftOutError, Omission, Question, names_in
 from .domains import Answers, answers_of, codes_option
 from .translating import Known, Translator
 
@@ -87,29 +87,19 @@ def _chosen(form: Form, items: str | Sequence[str], fields: str | Sequence[str])
     return replace(form, questions=kept, calculations=calculations, left_out=left_out), facts
 
 
-def _names_in(logic: Logic) -> set[str]:
-    names, waiting = set[str](), [logic]
-    while waiting:
-        node = waiting.pop()
-        names |= {node.name} if isinstance(node, Answer) else set()
-        waiting += node.operands if isinstance(node, Apply) else ()
-    return names
-
-
 def _tested_by(questions: Iterable[Question]) -> set[str]:
-    return {name for question in questions for formula in question.shown_if for name in _names_in(formula.logic)}
+    return names_in(formula for question in questions for formula in question.shown_if)
 
 
 def _comments(texts: Iterable[str]) -> tuple[str, ...]:
-    """An option to paste stays on one line."""
-    return tuple(line for text in texts for line in ((f"#   {text}",) if text.startswith("--") else comment(text)))
+    return tuple(line for text in texts for line in comment(text))
 
 
 def _with_formula(reason: object, formula: Formula) -> str:
     return f"{reason}: {shortened(formula.written, _LONGEST_FORMULA_SHOWN)}" if formula.written else f"{reason}"
 
 
-@dataclass
+@dataclass(eq=False)
 class _Item:
     question: Question
     name: syntax.Name
@@ -140,10 +130,8 @@ class _Draft:
             part[0].above = ("", *part[0].above)
         parts[0][0].above = (*comment(form.copyright), *parts[0][0].above)
         statements = [*(statement for part in parts for statement in part), *totals]
-        self.file = syntax.File(statements, (*outcome_hints(self.result_name(scores, totals)), *self.omissions()))
-
-    def result_name(self, scores: Sequence[syntax.Define], totals: Sequence[syntax.Define]) -> str:
-        return next(define.name.text for define in (*totals, *scores) if define.keyword == "SCORE")
+        result = next(define.name.text for define in (*totals, *scores) if define.keyword == "SCORE")
+        self.file = syntax.File(statements, (*outcome_hints(result), *self.omissions()))
 
     def blame(self, text: str, error: RuleError) -> Refused:
         """The parts of the form behind the statements that have faults."""
@@ -174,16 +162,14 @@ class _Draft:
             return None
         item = _Item(question, self.unused_name(question.name), answers, is_field, notes=[*question.notes])
         if item.name.text != question.name:
-            item.notes += [
-                "Its own name is taken, so score with:",
-                option_text("--map", f"{item.name.text}={question.name}"),
-            ]
+            option = option_text("--map", f"{item.name.text}={question.name}")
+            item.notes += ["Its own name is taken, so score with:", Columns(option)]
         return item
 
     def scores(self) -> list[syntax.Define]:
         """A host calculates in any order, and a rule file from the top."""
         calculations = {one.name: one for one in self.form.calculations if one.name not in self.known}
-        needs = {name: sorted(_names_in(one.formula.logic) & calculations.keys()) for name, one in calculations.items()}
+        needs = {name: sorted(names_in([one.formula]) & calculations.keys()) for name, one in calculations.items()}
         order, seen = list(calculations), set[str]()
         if any(seen.add(name) or not seen.issuperset(needs[name]) for name in order):
             with suppress(CycleError):
@@ -202,8 +188,8 @@ class _Draft:
             conditions = [part for formula in calculation.shown_if for part in translator.conditions(formula.logic)]
         except LeftOutError as reason:
             return self.as_field(calculation, _with_formula(reason, calculation.formula))
-        formulas = [calculation.formula, *calculation.shown_if]
-        self.reads[name] = {read for one in formulas for used in _names_in(one.logic) for read in self.reads[used]}
+        used = names_in([calculation.formula, *calculation.shown_if])
+        self.reads[name] = {read for each in used for read in self.reads[each]}
         self.known[name] = Known(self.unused_name(name))
         define = syntax.Define("SCORE" if self.reads[name] else "LET", self.known[name].name, expression)
         if self.reads[name]:
@@ -229,7 +215,7 @@ class _Draft:
         for item in self.items:
             name = item.question.name
             for formula in () if item.is_field else item.question.shown_if:
-                usable = {used for used in _names_in(formula.logic) if self.reads.get(used, {used}) <= above}
+                usable = {used for used in names_in([formula]) if self.reads.get(used, {used}) <= above}
                 try:
                     self.refuse_again("when", name)
                     item.when += Translator({used: self.known[used] for used in usable}).conditions(formula.logic)
@@ -245,12 +231,8 @@ class _Draft:
         return [syntax.Metadata(keyword, text) for keyword, text in texts.items() if text]
 
     def declarations(self) -> tuple[list[syntax.Scale], list[syntax.Inputs]]:
-        keys = [repr((item.answers.domain, item.answers.notes, item.question.elsewhere)) for item in self.items]
-        keys = [
-            key + repr((item.question.several, [*item.answers.values]))
-            for key, item in zip(keys, self.items, strict=True)
-        ]
-        uses, scales, inputs = Counter(keys), dict[str, syntax.Scale](), list[syntax.Inputs]()
+        keys = [item.question.listing for item in self.items]
+        uses, scales, inputs = Counter(keys), dict[Hashable, syntax.Scale](), list[syntax.Inputs]()
         for at, (item, key) in enumerate(zip(self.items, keys, strict=True)):
             domain, notes, question = item.answers.domain, item.notes, item.question
             if question.elsewhere or (domain.choices and uses[key] > 1):
@@ -274,7 +256,10 @@ class _Draft:
             example = "food, housing TICK ANY" if question.several else '0 "Never", 1 "Often"'
             return [f"Fill in the answers of {question.elsewhere}, which are not in the file, as in {example}."]
         option = self.form.read_by_label and codes_option(name, question, item.answers)
-        return [*item.answers.notes, *(("For responses that give codes and no labels:", option) if option else ())]
+        return [
+            *item.answers.notes,
+            *(("For responses that give codes and no labels:", Columns(option)) if option else ()),
+        ]
 
     def asks(self) -> list[syntax.Ask]:
         """Neighbours that share a condition and a heading share a line. With neither, there is no need for any."""
@@ -305,7 +290,8 @@ class _Draft:
             if not calculated.intersection(member.question.name for member in members):
                 name = self.unused_name(free_name(f"{part}_total" if len(groups) > 1 else "total", self.taken))
                 terms = [(member.name.text, _function(member.answers)) for member in members]
-                others = [item.name.text for item in parts[part] if not any(item is member for member in members)]
+                summed = set(members)
+                others = [item.name.text for item in parts[part] if item not in summed]
                 totals.append(placeholder(name.text, terms, order, others, summed=True))
         if not totals and not calculated:
             terms = [(item.name.text, None) for items in parts.values() for item in items]

@@ -79,10 +79,8 @@ def _set_answers(question: Question, kind: str, row: Row, is_first: bool) -> Non
     if "@CALC" in row["annotation"].upper():
         raise LeftOutError("it is calculated as text or as a date")
     if kind in ("radio", "dropdown", "select", "checkbox", *_FIXED_CHOICES):
-        question.options, question.several = _options(_FIXED_CHOICES.get(kind, row["choices"])), kind == "checkbox"
-        nothing = re.search(r"@NONEOFTHEABOVE\s*=\s*['\"]?([\w,.-]+)", row["annotation"], re.IGNORECASE)
-        for option in question.options:
-            option.exclusive = bool(nothing) and option.code in nothing[1].split(",")
+        question.options = _options(_FIXED_CHOICES.get(kind, row["choices"]), row["annotation"])
+        question.several = kind == "checkbox"
     elif kind == "slider":
         question.bounds, question.whole = bounds_in(row["min"] or 0, row["max"] or 100), True
     elif kind == "text" and (is_first or row["identifier"].lower() == "y"):
@@ -93,8 +91,11 @@ def _set_answers(question: Question, kind: str, row: Row, is_first: bool) -> Non
         raise LeftOutError(f"its type is {one_line(validation if kind == 'text' and validation else kind) or 'blank'}")
 
 
-def _options(choices: str) -> list[Option]:
+def _options(choices: str, annotation: str) -> list[Option]:
     entries = [entry.partition(",") for entry in re.split(r"\||\\n|\n", choices) if entry.strip()]
     if not entries or not all(code.strip() and comma for code, comma, _ in entries):
         raise LeftOutError("its choices are not written as in 0, No | 1, Yes")
-    return [Option(one_line(code), without_markup(label) or one_line(code)) for code, _, label in entries]
+    nothing = re.search(r"@NONEOFTHEABOVE\s*=\s*['\"]?([\w,.-]+)", annotation, re.IGNORECASE)
+    alone = nothing[1].split(",") if nothing else []
+    labelled = [(one_line(code), without_markup(label)) for code, _, label in entries]
+    return [Option(code, label or code, exclusive=code in alone) for code, label in labelled]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...grammar import limits, syntax
 from ...grammar.source import fold
-from .description import Answer, Apply, LeftOutError, Literal, Logic, Unreadable, number_in
+from .description import Answer, Apply, LeftOutError, Literal, Logic, Unreadable, levels, number_in
 from .domains import Answers
 
 _TURNED = {"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -33,13 +33,6 @@ class Known(NamedTuple):
     answers: Answers | None = None
 
 
-def _depth(logic: Logic) -> int:
-    depth, level = 0, [logic]
-    while level := [operand for node in level if isinstance(node, Apply) for operand in node.operands]:
-        depth += 1
-    return depth
-
-
 class Translator:
     """`known` goes by the form's own names."""
 
@@ -54,7 +47,7 @@ class Translator:
         return self._number(self._shallow(logic))
 
     def _shallow(self, logic: Logic) -> Logic:
-        if _depth(logic) > limits.NESTING:
+        if len(list(levels(logic))) > limits.NESTING + 1:
             raise LeftOutError(f"it nests over {limits.NESTING} levels deep")
         return logic
 

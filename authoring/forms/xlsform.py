@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 
 from .description import (
@@ -127,8 +127,7 @@ class _Reader:
             else:
                 other = [Option("other", "Other")] if select["other"] else []
                 # A list that is filtered by an earlier answer may give one name several times.
-                question.options = [*{option.code: replace(option) for option in self.lists[select["list"]]}.values()]
-                question.options += other
+                question.options = [*{option.code: option for option in self.lists[select["list"]]}.values(), *other]
         elif kind.lower() in ("integer", "int", "decimal"):
             question.whole = kind.lower() != "decimal"
             question.bounds = _bounds(row.get("constraint", ""), question.whole)

@@ -168,11 +168,7 @@ class Words:
 
 def languages_of(program: Program, wording: WordingOption = None, language: str | None = None) -> list[Words]:
     """The chosen language alone, or else each one in the table, with `text` first. With no table it is the file's."""
-    return _languages(program, chosen_table(wording, language), language)
-
-
-def _languages(program: Program, table: WordingTable, language: str | None) -> list[Words]:
-    texts = texts_of(program)
+    texts, table = texts_of(program), chosen_table(wording, language)
     _check_fit(program, texts, table)
     columns = [column for column in table.columns if column != BASE]
     base = Words(program, texts, table, BASE)
@@ -209,7 +205,7 @@ def checked_table(program: Program, wording: WordingOption, language: str | None
     """For what reads answers, and needs no more than the rows that are there."""
     table = chosen_table(wording, language)
     if table.columns:
-        _languages(program, table, language)
+        languages_of(program, table, language)
     return table
 
 
@@ -234,7 +230,7 @@ def recorded(program: Program, wording: WordingOption, language: str | None, sho
     Unless the texts are `shown`, only the labels matter.
     """
     texts, table = texts_of(program), chosen_table(wording, language)
-    for words in _languages(program, table, language):
+    for words in languages_of(program, table, language):
         if shown:
             words.refuse_any_blank()
     texts = {key: text for key, text in texts.items() if shown or key.startswith(("label.", "scale."))}
