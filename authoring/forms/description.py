@@ -12,6 +12,8 @@ MOST_ENTRIES = 20_000
 MOST_OPTIONS = 1_000
 
 _TAG = re.compile(r"</?(?P<name>[A-Za-z][A-Za-z0-9]*)(?:\s+[\w:-]+\s*=[^<>]*|\s*/?)>")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]{1,15}(?:\.[0-9]{1,20})?|\.[0-9]{1,20})\s*")
 _INLINE_TAGS = {"a", "b", "em", "font", "i", "span", "strong", "sub", "sup", "u"}
 
 
@@ -134,7 +136,7 @@ class Form:
 
 
 def one_line(text: object) -> str:
-    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(text or "")).split())
+    return " ".join(_CONTROL.sub(" ", str(text or "")).split())
 
 
 def without_markup(text: str) -> str:
@@ -142,7 +144,7 @@ def without_markup(text: str) -> str:
 
 
 def number_in(text: object) -> Decimal | None:
-    found = re.fullmatch(r"\s*[-+]?(?:[0-9]{1,15}(?:\.[0-9]{1,20})?|\.[0-9]{1,20})\s*", str(text))
+    found = _NUMBER.fullmatch(str(text))
     return Decimal(found[0]) if found else None
 
 

@@ -113,6 +113,7 @@ class _Draft:
     def __init__(self, form: Form, facts: set[str], refused: Refused) -> None:
         self.form, self.refused, self.left_out = form, refused, list(form.left_out)
         self.taken = {"status"}
+        self.answers: dict[Hashable, Answers] = {}
         self.origins: dict[int, list[tuple[str, str]]] = {}  # By the id of a statement.
         self.items = [item for question in form.questions if (item := self.item(question, question.name in facts))]
         if not self.items:
@@ -156,7 +157,8 @@ class _Draft:
     def item(self, question: Question, is_field: bool) -> _Item | None:
         try:
             self.refuse_again("item", question.name)
-            answers = answers_of(question, self.form.read_by_label)
+            key = question.listing, question.bounds, question.whole
+            answers = self.answers[key] = self.answers.get(key) or answers_of(question, self.form.read_by_label)
         except LeftOutError as reason:
             self.left_out.append(Omission(question.name, str(reason), question.part))
             return None

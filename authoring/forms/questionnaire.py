@@ -69,15 +69,15 @@ def _is_stu3(parent: Json) -> bool:
 
 
 def _option(answer: Json) -> Option:
-    coding, code = answer.get("valueCoding", {}), _code(answer, "value")
+    coding, code, score = answer.get("valueCoding", {}), _code(answer, "value"), weight(answer)
     if not code:
         raise LeftOutError("one of its answers has no value")
-    if weight(answer) is not None and number_in(weight(answer)) is None:
+    if score is not None and number_in(score) is None:
         raise LeftOutError(f"the weight of its answer {code} is not a number")
     return Option(
         code,
         one_line(coding.get("display")) or code,
-        number_in(weight(answer)),
+        number_in(score),
         means_no_answer(answer),
         bool(extension(answer, "-optionExclusive")),
         _translations(coding, "display") or _translations(answer, "valueString"),
@@ -89,7 +89,7 @@ class _Reader:
         title, url, version, rights = (one_line(questionnaire.get(k)) for k in ("title", "url", "version", "copyright"))
         self.form = Form(name, title or one_line(questionnaire.get("name")), url, version, rights, read_by_label=True)
         self.others = {key: other for other in others for key in (f"#{other.get('id')}", other.get("url")) if key}
-        self.is_stu3, self.links = _is_stu3(questionnaire), set[str]()
+        self.is_stu3, self.links, self.lists = _is_stu3(questionnaire), set[str](), dict[str, list[Option]]()
         self.read(questionnaire, Question(""))
 
     def read(self, parent: Json, outer: Question) -> None:
@@ -127,7 +127,9 @@ class _Reader:
             raise LeftOutError(f"it is calculated by {one_line(formula.get('expression'))}")
         question.several = bool(item.get("repeats"))
         if listed or address or kind in ("choice", "open-choice", "coding"):
-            question.options = list(map(_option, listed or self.value_set(address or "")))
+            if (key := repr(listed or address)) not in self.lists:  # Most of an instrument's items share theirs.
+                self.lists[key] = list(map(_option, listed or self.value_set(address or "")))
+            question.options = self.lists[key]
             question.elsewhere = None if question.options else one_line(address) or f"the list of {question.name}"
         elif kind not in ("boolean", "integer", "decimal", "quantity"):
             raise LeftOutError(f"its type is {one_line(kind) or 'not given'} and it lists no answers")

@@ -22,6 +22,9 @@ class Text(NamedTuple):
     offered: bool = True
 
 
+_OWN_TEXTS = {f"form.{name}": Text(text) for name, text in OWN_WORDS.items()}
+
+
 class Label(NamedTuple):
     """`value` names it in a key. `code` is None for a kind of "no answer", and for the label of no tick."""
 
@@ -102,7 +105,7 @@ def texts_of(program: Program) -> dict[str, Text]:
                 texts[own] = Text("", offered=False) if is_shared else text
         for result in member.results:
             texts.update(_result_texts(result, member))
-    return texts | {f"form.{name}": Text(text) for name, text in OWN_WORDS.items()}
+    return texts | _OWN_TEXTS
 
 
 def _remarks(program: Program) -> dict[str, str]:

@@ -145,7 +145,7 @@ class Words:
         return {key for key in bare if lists[key] in begun}
 
     def _cell(self, column: str, key: str) -> str:
-        cell = self._table.columns.get(column, {}).get(bare_key(key), "")
+        cell = self._table.columns[column].get(bare_key(key), "") if column in self._table.columns else ""
         return cell or (self._texts[key].text if column == BASE and key in self._texts else "")
 
     def _is_lacking(self, key: str) -> bool:

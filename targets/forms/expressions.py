@@ -47,6 +47,7 @@ class Expressions(Printer):
         self.logic = logic = FormLogic(setup.program, setup.questions)
         holders = variables or [question.name for question in setup.questions]
         self.references = dict(zip(setup.questions, map(self.forms["step"].text.format, holders), strict=True))
+        self._texts: dict[Term, tuple[str, int]] = {}
         roots = logic.roots
         self.terms = reachable(roots)
         for term in self.terms:
@@ -78,10 +79,10 @@ class Expressions(Printer):
         size: dict[Term, int] = {}
         uses = Counter(argument for term in self.terms for argument in term.args)
         for term in self.terms:
-            text = form.text if (form := self.form_for(term)) else ""
-            yield from (argument for at, argument in enumerate(term.args) if text.count(f"{{{at}}}") > 1)
-            total = 1 + sum(size[argument] for argument in term.args)
-            for argument in sorted(term.args, key=size.__getitem__, reverse=True):
+            if (form := self.form_for(term)) and "{0}" in form.text:
+                yield from (argument for at, argument in enumerate(term.args) if form.text.count(f"{{{at}}}") > 1)
+            total = 1 + sum(map(size.__getitem__, term.args))
+            for argument in sorted(term.args, key=size.__getitem__, reverse=True) if total > _LARGEST_STEP else ():
                 if total > _LARGEST_STEP and size[argument] > _SHARED:
                     total -= size[argument]
                     yield argument
@@ -118,11 +119,14 @@ class Expressions(Printer):
         return self.forms["null"].text if value is None else self.text(str(value))
 
     def expression(self, term: Term, context: int = CASE) -> str:
-        if term not in self.steps:
-            return super().expression(term, context)
-        form = self.forms.get(f"{self.stored_as(term)} step", self.forms["step"])
-        text = form.text.format(self.steps[term])
-        return f"({text})" if form.binds < context else text
+        if term not in self._texts:  # A tree repeats its tests many times.
+            self._texts[term] = self._reference(term) if term in self.steps else self.spell(term)
+        text, binds = self._texts[term]
+        return f"({text})" if binds < context else text
+
+    def _reference(self, step: Term) -> tuple[str, int]:
+        form = self.forms.get(f"{self.stored_as(step)} step", self.forms["step"])
+        return form.text.format(self.steps[step]), form.binds
 
     def spell(self, term: Term) -> tuple[str, int]:
         if term.op == "among":

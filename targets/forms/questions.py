@@ -113,7 +113,7 @@ def stored_text(stored: Stored) -> str:
 
 def script_safe_json(value: object) -> str:
     """Indented JSON in ASCII that can be pasted into a script element."""
-    return json.dumps(value, indent=2).replace("</", "<\\/").replace("<!", "\\u003c!") + "\n"
+    return json.dumps(value, indent=2, check_circular=False).replace("</", "<\\/").replace("<!", "\\u003c!") + "\n"
 
 
 def make_question(given: Input, site: Site) -> Question:

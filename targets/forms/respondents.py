@@ -37,9 +37,8 @@ def respondents(setup: Setup, labels: Mapping[str, str]) -> Iterator[str]:
 
 def _telling(program: Program, asked: Sequence[Question]) -> Iterator[tuple[Answers, dict[str, Any]]]:
     """The first and last answers throughout, a mix, a blank, and then whoever shows something new."""
-    scorer: dict[str, Any] = {}
-    exec(python.generate(program), scorer)
-    gated, seen = gates(program), set[object]()
+    gated, seen, scorer = gates(program), set[object](), dict[str, Any]()
+    exec(python.generate(program, only=None if gated else "score"), scorer)
     named = [result.name for result in program.results if isinstance(result, Decision) or is_alert(result)]
     named += [member.status for member in program.members]
     candidates = islice(drawn({question: _offered(question) or [None] for question in asked}), _TRIES)
