@@ -242,8 +242,13 @@ class Decoder:
         miscoding.refuse_miscoded(self.table.name, self._evidence, self.inputs, self.program)
 
     def doubts(self) -> list[Note]:
-        """Warnings of a shifted scale that cannot be proved."""
-        return miscoding.doubts(self._evidence)
+        """Warnings of what cannot be proved: a shifted scale, or a form that nobody opened."""
+        notes = miscoding.doubts(self._evidence)
+        if self._perhaps_unopened:
+            taken = f"in {counted(self._perhaps_unopened, 'row')} with no tick, the boxes are taken as missing"
+            cause = "REDCap exports a form that nobody opened just so: export the form's _complete column too"
+            notes.append(Note(f"{taken}. {cause}.", "warning"))
+        return notes
 
     def advice(self) -> list[str]:
         """The options that would likely mend the invalid values."""
@@ -267,10 +272,6 @@ class Decoder:
             notes.append(Note(f"Found by wording: {some(worded)}, in {places}."))
         if absent:
             notes.append(Note(f"No response has {some(absent)}: taken as missing."))
-        if self._perhaps_unopened:
-            taken = f"in {counted(self._perhaps_unopened, 'row')} with no tick, the boxes are taken as missing"
-            cause = "REDCap exports a form that nobody opened just so: export the form's _complete column too"
-            notes.append(Note(f"{taken}. {cause}.", "warning"))
         return notes + self.doubts()
 
 
