@@ -16,7 +16,7 @@ from .responses.scoring.reasons import REASONS
 from .responses.scoring.results import kept_columns, only, result_names, score_batch, with_results
 from .responses.scoring.summary import Summary
 from .responses.table import Table
-from .rules import Rules, RulesLike, as_rules, combine
+from .rules import Rules, RulesLike, combine, each_file
 
 
 def score_file(
@@ -36,9 +36,7 @@ def score_file(
     No file that is read is ever overwritten. `advance` is told how many more bytes have been read.
     """
     check_options(score_file, options)
-    files = [
-        as_rules(one) for one in (rules if isinstance(rules, Sequence) and not isinstance(rules, str) else [rules])
-    ]
+    files = each_file(rules)
     program = combine(files).program
     inputs = _files_read(files, data, options.get("site"), options.get("wording"))
     if output is not None and os.path.isfile(output):

@@ -187,18 +187,23 @@ class _Joined(Rules):
         return _Joined, (self._members,)
 
 
+def each_file(files: RulesLike | Iterable[RulesLike]) -> list[Rules]:
+    found = list(map(as_rules, [files] if isinstance(files, Rules | str | os.PathLike) else files))
+    if not found:
+        raise InputError("name at least one rule file")
+    return found
+
+
 def combine(files: Iterable[RulesLike]) -> Rules:
     """Several rule files as one scorer. Each one's results and `status` take its stem as a prefix: `phq9_total`."""
     members: dict[str, Rules] = {}
-    for rules in map(as_rules, [files] if isinstance(files, Rules | str | os.PathLike) else files):
+    for rules in each_file(files):
         name = rules.program.source.name
         stem = _instrument_for(name) or Path(name).stem
         if stem in members:
             hint = "give each a name, as in parse(text, name)" if name == "<text>" else "give each once, or rename one"
             raise InputError(f"two rule files are both called {stem}: {hint}")
         members[stem] = rules
-    if not members:
-        raise InputError("name at least one rule file")
     return _Joined(members) if len(members) > 1 else next(iter(members.values()))
 
 

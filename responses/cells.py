@@ -7,7 +7,7 @@ installed, which takes longer than scoring a usual file.
 import datetime
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -181,6 +181,12 @@ def distinct(cells: Cells) -> tuple[list[Any], np.ndarray]:
     if (null := nulls(cells.indices)) is not None:
         return [*values, None], np.where(null, np.int32(len(values)), positions)
     return values, positions
+
+
+def each(cells: Cells, judge: Callable[[Any], Any], dtype: type = bool) -> np.ndarray:
+    """What `judge` says of every cell. It is asked once for each distinct value."""
+    values, positions = distinct(cells)
+    return np.array(list(map(judge, values)), dtype)[positions]
 
 
 def _distinct_bytes(cells: Any) -> tuple[list[Any], np.ndarray] | None:

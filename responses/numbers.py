@@ -10,6 +10,7 @@ from .cells import (
     SPACES,
     Cells,
     distinct,
+    each,
     from_numpy,
     is_numeric,
     is_text,
@@ -36,10 +37,8 @@ def user_missing(column: Stored) -> np.ndarray | None:
     """The rows that hold a code which the file itself declares missing."""
     if not column.user_missing:
         return None
-    values, positions = distinct(column.cells)
     spans = column.user_missing
-    marks = [any(type(value) is type(low) and low <= value <= high for low, high in spans) for value in values]
-    return np.array(marks, bool)[positions]
+    return each(column.cells, lambda one: any(type(one) is type(low) and low <= one <= high for low, high in spans))
 
 
 def unanswered(column: Stored, table: Table) -> np.ndarray | None:
@@ -68,8 +67,7 @@ def measurements(column: Stored, table: Table, plain: bool = False) -> np.ndarra
     if is_numeric(cells):
         return floats(cells)
     if not is_text(cells):
-        values, positions = distinct(cells)
-        return np.array([_number(value) for value in values], np.float64)[positions]
+        return each(cells, _number, float)
     plain = plain or not table.separator
     spelling = _PLAIN if plain else _MEASURED
     if table.separator == ";" and not plain:

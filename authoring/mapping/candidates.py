@@ -13,7 +13,7 @@ from ...compiler.ir.program import Input
 from ...words import counted
 from .library import bears, longer_forms, other_instrument
 from .likeness import Likeness
-from .numbering import Run, stem_and_number
+from .numbering import Run, number_of, stem_of
 from .profiles import Fit, Profile, fit_together
 
 _SAYS_REVERSED = re.compile(r"(?:[0-9]|[\W_])(?:r|rev|reversed?|inv|recoded?|rc)$", re.IGNORECASE)
@@ -47,7 +47,7 @@ class Search:
         in_any_order: Callable[[list[Input]], bool],
     ) -> None:
         self.series, self.profiles, self.runs, self.in_any_order = series, profiles, runs, in_any_order
-        stems = {found[0] for item in series if (found := stem_and_number(item.name))}
+        stems = set(map(stem_of, series)) - {""}
         self.titles = [*titles, *stems] if len(stems) <= 1 else titles
         self.forms = [series, *longer_forms(series)]
         self.likeness = Likeness(list(dict.fromkeys(item for form in self.forms for item in form)), profiles)
@@ -134,8 +134,8 @@ class Search:
             yield from (one for one in found if not foreign or one.strength == Strength.WORDING)
 
     def _as_form(self, run: Run, form: list[Input], named: bool) -> Candidate | None:
-        numbers = [(stem_and_number(item.name) or ("", 0))[1] for item in form]
-        one_stem = len({(stem_and_number(item.name) or (item.name,))[0] for item in form}) == 1
+        numbers = [number_of(item) for item in form]
+        one_stem = len(set(map(stem_of, form))) == 1 and min(numbers) >= 0
         if one_stem and sorted(numbers) != list(range(min(numbers), min(numbers) + len(form))):
             return None  # Some items of a longer form, whose numbers the run does not have.
         if one_stem and run.numbers[0] != min(numbers) and (min(numbers) > 1 or (named and len(form) < 4)):
@@ -143,11 +143,8 @@ class Search:
         extra = len(run.positions) - len(form)
         if extra not in (0, 1):
             return None
-        positions = (
-            [run.positions[number - min(numbers)] for number in numbers]
-            if one_stem
-            else list(run.positions[: len(form)])
-        )
+        offsets = [number - min(numbers) for number in numbers] if one_stem else range(len(form))
+        positions = [run.positions[offset] for offset in offsets]
         fit, telling = self._fit(form, positions)
         if fit == Fit.NONE or (not named and fit == Fit.EMPTY):
             return None
@@ -164,9 +161,8 @@ class Search:
                 doubt = f"{last.name[:40]} goes on with the run, so this may be a longer instrument"
         if not named and not telling and not self.likeness.supports(form, positions):
             doubt = doubt or "their values do not show that they are on this scale"
-        return self._candidate(
-            form, positions, Strength.NAMED_NUMBERING if named else Strength.NUMBERING, evidence, doubt
-        )
+        strength = Strength.NAMED_NUMBERING if named else Strength.NUMBERING
+        return self._candidate(form, positions, strength, evidence, doubt)
 
     def _stands_apart(self, last: Profile, like: Input, positions: Sequence[int]) -> bool:
         """A question that follows an instrument has other answers, or is put only to some of the respondents."""
@@ -177,9 +173,8 @@ class Search:
     def _by_own_numbers(self, run: Run) -> Candidate | None:
         """A run of the instrument's name and another length. A short form seldom keeps the long one's numbers."""
         places = dict(zip(run.numbers, run.positions, strict=True))
-        numbers = {item: (stem_and_number(item.name) or ("", -1))[1] for item in self.series}
-        form = [item for item in self.series if numbers[item] in places]
-        positions = [places[numbers[item]] for item in form]
+        form = [item for item in self.series if number_of(item) in places]
+        positions = [places[number_of(item)] for item in form]
         if not form or len(set(positions)) < len(form) or self._fit(form, positions)[0] == Fit.NONE:
             return None
         doubt = f"the run has {counted(len(places), 'column')} for {counted(len(self.series), 'item')}"

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...compiler.ir.program import Input
 from ...responses import miscoding
-from ...responses.absence import is_missing_word, looks_missing
+from ...responses.absence import is_missing_word
 from ...responses.miscoding import ANSWER, run_text
 from ...runtime.decoding import INVALID
 from ...words import counted, shortened, some
@@ -51,12 +51,7 @@ def find_codings(placed: Mapping[Input, Profile]) -> Iterator[Coding]:
             yield from _Reading({given: placed[given] for given in members}).codings()
     for given, profile in placed.items():
         if given.domain.size > 100 and given.is_item:
-            absent = {
-                v: n
-                for v, n in profile.counts.items()
-                if profile.read(given, v) is INVALID and looks_missing(v, given.domain.high)
-            }
-            yield Coding([given], absent=Counter(absent))
+            yield Coding([given], absent=profile.missing_codes(given))
 
 
 class _Reading:
@@ -66,10 +61,7 @@ class _Reading:
         self.placed, (self.first, self.profile) = placed, next(iter(placed.items()))
         self.domain, self.codes = self.first.domain, sorted(self.first.domain.values())
         self.answers = sum((profile.answers(given) for given, profile in placed.items()), Counter())
-        counts = sum((profile.counts for profile in placed.values()), Counter())
-        self.absent = Counter(
-            {value: n for value, n in (counts - self.answers).items() if self.read(value) is not None}
-        )
+        self.absent = sum((profile.missing_codes(given) for given, profile in placed.items()), Counter())
         labelled = {value: pair for profile in placed.values() for value, pair in profile.labelled.items()}
         self.labelled = {
             value: (number, label)
@@ -145,11 +137,8 @@ class _Reading:
         for value, count in profile.counts.items():
             number = self.labelled[value][0] if value in self.labelled else value
             declared = profile.read(given, value) is None or (value in profile.labelled and value not in self.labelled)
-            if (
-                isinstance(number, int)
-                and not declared
-                and not (self.domain.kind == "options" and profile.read(given, value) is not INVALID)
-            ):
+            is_an_option = self.domain.kind == "options" and profile.read(given, value) is not INVALID
+            if isinstance(number, int) and not declared and not is_an_option:
                 numbers[number] += count
         return numbers
 
@@ -160,13 +149,11 @@ class _Reading:
         coding.sure = answers | {
             text: answers[number] for text, (number, _) in self.labelled.items() if number in answers
         }
-        coding.evidence.append(
-            f"The values are {stored}{self._ends()}, and the rule file's codes are {run_text(self.codes)}"
-        )
         if self.domain.kind == "options":
-            coding.evidence = [
-                f"The values are numbers, and the rule file has {some(filter(None, self.domain.labels))}"
-            ]
+            seen, declared = "numbers", f" has {some(filter(None, self.domain.labels))}"
+        else:
+            seen, declared = stored + self._ends(), f"'s codes are {run_text(self.codes)}"
+        coding.evidence.append(f"The values are {seen}, and the rule file{declared}")
         if not evident or self._runs_backwards():
             coding.sure = dict.fromkeys(coding.sure, ANSWER)
             coding.hold("nothing shows which is which")

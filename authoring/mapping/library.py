@@ -6,7 +6,7 @@ from functools import cache
 
 from ...compiler.ir.program import Input
 from ...rules import instruments, load
-from .numbering import stem_and_number
+from .numbering import stem_of
 
 # Common instruments that are not shipped. A run that bears such a name is no other instrument's.
 _OTHERS = """aaq bai bdi bfi bhs bis bpi brs bsi cdi cesd ctq dass ders edeq erq ess ffmq fss ghq hads hama hamd ies
@@ -41,7 +41,7 @@ def other_instrument(stem: str) -> str | None:
 
 def longer_forms(series: Sequence[Input]) -> list[list[Input]]:
     """The shipped forms that have all these items and more, as the PHQ-9 has the PHQ-2's. Each has ours in it."""
-    stems = {(stem_and_number(item.name) or ("", 0))[0] for item in series}
+    stems = {stem_of(item) for item in series}
     if len(stems) > 1 or len(stem := stems.pop()) < 3:
         return []
     own, forms = {item.name.casefold(): item for item in series}, {}
@@ -55,4 +55,4 @@ def longer_forms(series: Sequence[Input]) -> list[list[Input]]:
 @cache
 def _items(instrument: str, stem: str) -> list[Input]:
     declared = load(instrument).program.declared
-    return [item for item in declared if item.is_item and (stem_and_number(item.name) or ("", 0))[0] == stem]
+    return [item for item in declared if item.is_item and stem_of(item) == stem]

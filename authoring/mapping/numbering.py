@@ -6,7 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from ...compiler.ir.program import Input
+
 _MOST_NUMBERS_IN_A_NAME = 4
+_NUMBERED = re.compile(r"(.*?)[\W_]*([0-9]{1,9})")
 
 
 class Run(NamedTuple):
@@ -55,7 +58,10 @@ def _stretches(stem: str, members: list[tuple[int, int]]) -> Iterator[Run]:
                 yield Run(stem, numbers, positions)
 
 
-def stem_and_number(name: str) -> tuple[str, int] | None:
-    """K10_3 is the third of k10."""
-    found = re.fullmatch(r"(.*?)[\W_]*([0-9]{1,9})", name.casefold())
-    return (found[1], int(found[2])) if found else None
+def stem_of(item: Input) -> str:
+    """K10_3 is of k10. An item with no number has no stem."""
+    return found[1] if (found := _NUMBERED.fullmatch(item.name.casefold())) else ""
+
+
+def number_of(item: Input) -> int:
+    return int(found[2]) if (found := _NUMBERED.fullmatch(item.name)) else -1

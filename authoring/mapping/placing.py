@@ -1,11 +1,12 @@
 """Choosing among the candidates: a set of columns is taken only if it is the one best, and is in no doubt."""
 
 import difflib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import permutations
 from pathlib import PurePath
 
 import numpy as np
@@ -23,7 +24,7 @@ from ...responses.table import key_of
 from .candidates import Candidate, Search, Strength
 from .library import longer_forms
 from .likeness import CLOSE, Likeness
-from .numbering import Run, stem_and_number
+from .numbering import Run, stem_of
 from .profiles import Fit, Profile
 
 MOST_CANDIDATES = 5
@@ -49,11 +50,8 @@ def place(program: Program, header: Header, profiles: Sequence[Profile], runs: S
     chosen = [one for one in chosen if not one.doubt or not taken.intersection(one.columns)]
     chosen += [plain[given] for given in inputs if given in plain and given not in taken]
     proposed = {given for one in chosen for given in one.columns}
-    free = [
-        one
-        for one in profiles
-        if not any(one.position in other.columns.values() for other in chosen if not other.doubt)
-    ]
+    used_up = {at for one in chosen if not one.doubt for at in one.columns.values()}
+    free = [one for one in profiles if one.position not in used_up]
     return chosen + [one for given in inputs if given not in proposed for one in _alone(given, free)]
 
 
@@ -77,7 +75,7 @@ def _series(items: list[Input], used: list[Input]) -> Iterator[list[Input]]:
     """All the items, those that are used, and those of each stem, as the PHQ-4 has two of GAD and two of PHQ."""
     stems = defaultdict(list)
     for item in items:
-        stems[(stem_and_number(item.name) or ("", 0))[0]].append(item)
+        stems[stem_of(item)].append(item)
     several = [items, [item for item in items if item in used], *(own for stem, own in stems.items() if stem)]
     yield from (list(series) for series in dict.fromkeys(map(tuple, several)) if len(series) > 1)
 
@@ -159,29 +157,22 @@ def _alone(given: Input, profiles: Sequence[Profile]) -> list[Candidate]:
 def without_clashes(chosen: list[Candidate]) -> list[Candidate]:
     """Where one column would be two inputs, or one input two columns, only a stronger claim stands."""
 
-    def claims(one: Candidate) -> set[tuple[str, int]]:
-        return set() if one.doubt else {(fold(given.name), at) for given, at in one.columns.items()}
+    def pairs(one: Candidate) -> list[tuple[object, ...]]:
+        """Each name with its column, and each column with its name."""
+        own = {} if one.doubt else one.columns
+        return [pair for given, at in own.items() for pair in permutations((fold(given.name), at))]
 
-    every = [claims(one) for one in chosen]
-    uses = Counter(part for claim in set[tuple[str, int]]().union(*every) for part in claim)
-    disputed = [{(name, at) for name, at in own if uses[name] > 1 or uses[at] > 1} for own in every]
+    claims = defaultdict(list)
+    for one in chosen:
+        for key, partner in pairs(one):
+            claims[key].append((partner, one.strength))
 
-    def is_beaten(one: Candidate, own: set[tuple[str, int]]) -> bool:
-        rivals = (
-            claim
-            for other, theirs in zip(chosen, disputed, strict=True)
-            if other.strength >= one.strength
-            for claim in theirs
-        )
-        return one.strength < Strength.GIVEN and any(
-            (name == other) != (at == place) for other, place in rivals for name, at in own
-        )
+    def is_beaten(one: Candidate) -> bool:
+        rivals = (strength for key, own in pairs(one) for partner, strength in claims[key] if partner != own)
+        return one.strength < Strength.GIVEN and any(strength >= one.strength for strength in rivals)
 
     doubt = "another instrument has as good a claim to these columns"
-    return [
-        replace(one, doubt=doubt) if own and is_beaten(one, own) else one
-        for one, own in zip(chosen, disputed, strict=True)
-    ]
+    return [replace(one, doubt=doubt) if is_beaten(one) else one for one in chosen]
 
 
 def _in_any_order(program: Program, items: list[Input]) -> bool:

@@ -84,6 +84,11 @@ class Profile:
 
         return Counter({value: count for value, count in self.counts.items() if is_answer(value)})
 
+    def missing_codes(self, given: Input) -> Counter[Any]:
+        """The counts of what seems to mean no answer, and is not yet read so."""
+        others = self.counts - self.answers(given)
+        return Counter({value: count for value, count in others.items() if self.read(given, value) is not None})
+
     def fit(self, given: Input) -> Fit:
         key = given.domain, id(self.site.readers[given.name])
         if key not in self._fits:

@@ -20,7 +20,7 @@ from ...responses.matching import Header
 from ...responses.miscoding import ANSWER
 from ...responses.options import DataOptions, check_options, declared_in, refuse_unused_options
 from ...responses.table import Options, Table
-from ...rules import RulesLike, as_rules
+from ...rules import RulesLike, each_file
 from ...runtime.decoding import INVALID, decode
 from ...words import counted, listed, shortened, some
 from .candidates import Candidate, Strength
@@ -51,10 +51,7 @@ class SiteProposal:
 def map_columns(rules: RulesLike | Sequence[RulesLike], data: Any, **options: Unpack[DataOptions]) -> SiteProposal:
     """Propose a site file of columns, codes and missing codes. The options that are given go into it too."""
     check_options(map_columns, options)
-    files = rules if isinstance(rules, Sequence) and not isinstance(rules, str) else [rules]
-    programs = [as_rules(one).program for one in files]
-    if not programs:
-        raise InputError("name at least one rule file")
+    programs = [one.program for one in each_file(rules)]
     given = {name: value for name, value in options.items() if is_set(value)}
     carried = (read_site_file(given["site"]) if "site" in given else {}) | given  # pyright: ignore[reportArgumentType]
     # Told of no inputs, a long table keeps each id as a column, and is not refused for those that it lacks.
@@ -63,11 +60,8 @@ def map_columns(rules: RulesLike | Sequence[RulesLike], data: Any, **options: Un
     if not table.columns:
         raise InputError(f"{table.name} has no columns")
     proposer = _Proposer(programs, table)
-    if (
-        not table.long
-        and not any(given.is_item for given in proposer.placed)
-        and (layout := long_layout(table, declared_in(programs)))
-    ):
+    has_items = table.long or any(given.is_item for given in proposer.placed)
+    if not has_items and (layout := long_layout(table, declared_in(programs))):
         if not layout.keep or not layout.value:
             raise InputError(long_hint(table, declared_in(programs)))
         carried |= (long := {"long": [layout.item, layout.value], "keep": [layout.keep]})
@@ -195,23 +189,15 @@ class _Proposer:
         shared = Counter[Any]()
         for coding in self.codings:
             for value, count in coding.absent.items():
-                if (
-                    all(given.is_item for given in coding.inputs)
-                    and "," not in str(value)
-                    and self._answers_nothing(value)
-                ):
+                are_items = all(given.is_item for given in coding.inputs)
+                if are_items and "," not in str(value) and self._answers_nothing(value):
                     shared[value] += count
-                elif coding.inputs and not coding.doubts and coding.inputs[0].domain.size <= 100:
-                    same = {
-                        code: code
-                        for code in coding.inputs[0].domain.values()
-                        if coding.inputs[0].domain.kind != "options"
-                    }
+                elif coding.inputs and not coding.doubts and (domain := coding.inputs[0].domain).size <= 100:
+                    same = {code: code for code in domain.values() if domain.kind != "options"}
                     coding.sure = (coding.sure or same) | {value: ""}
                     coding.evidence.append(f"{shortened(str(value))} is a usual code for no answer")
         for coding in self.codings:
-            if shared.keys() & coding.sure.keys():
-                coding.sure = {value: code for value, code in coding.sure.items() if value not in shared}
+            coding.sure = {value: code for value, code in coding.sure.items() if value not in shared}
         if shared:
             counts = [f"{shortened(str(value))} ({counted(count, 'cell')})" for value, count in shared.most_common()]
             yield from comment(f"Off the scale, and usual for no answer: {listed(counts)}.")
@@ -230,21 +216,16 @@ class _Proposer:
         )
 
     def _map(self, carried: dict[str, Any], unplaced: list[str]) -> Iterator[list[str]]:
-        sure = [one for one in self.candidates if not one.doubt]
-        written = {
-            fold(given.name)
-            for one in sure
-            if one.strength < Strength.GIVEN and not self.table.long
-            for given in one.columns
-        }
+        found = [one for one in self.candidates if not one.doubt and one.strength < Strength.GIVEN]
+        written = {fold(given.name) for one in found for given in one.columns if not self.table.long}
         if given := [(name, places) for name, places in _given_map(carried).items() if fold(name) not in written]:
             yield ["# As given.", *(entry(name, places[0] if len(places) == 1 else places) for name, places in given)]
         written = {fold(name) for name in parse_map(carried.get("column"))} | {fold(name) for name, _ in given}
         by_evidence: dict[tuple[str, int], dict[Input, int]] = defaultdict(dict)
-        for one in sure:
+        for one in found:
             fresh = {given: at for given, at in one.columns.items() if fold(given.name) not in written}
             written.update(fold(given.name) for given in fresh)
-            if fresh and one.strength < Strength.GIVEN:
+            if fresh:
                 by_evidence[one.evidence, id(one) * (len(one.columns) > 1)] |= fresh
         for (evidence, _), columns in by_evidence.items():
             yield [*comment(f"{evidence}."), *self._entries(columns)]

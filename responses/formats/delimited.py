@@ -31,7 +31,6 @@ BLOCK = 1 << 21
 LONGEST_ROW = 1 << 24
 _ROWS_TO_SHOW_A_STUB = 20
 _DISK_BLOCK = 4096  # A full disk or a stopped copy leaves a whole number of them.
-_LINE_END = re.compile(r"\r\n?|\n")
 _room_for_long_cells = RaisedLimit(csv.field_size_limit, csv.field_size_limit, 4 * LONGEST_ROW)
 
 
@@ -136,16 +135,8 @@ def _count_lines(text: str) -> int:
 
 def _first_rows(block: str, separator: str) -> tuple[list[list[str]], list[int]]:
     """The first rows of a block, and the offset at which each ends."""
-    offset = 0
-
-    def lines() -> Iterator[str]:
-        nonlocal offset
-        while offset < len(block):
-            end = _LINE_END.search(block, offset)
-            start, offset = offset, end.end() if end else len(block)
-            yield block[start:offset]
-
-    used = ((row, offset) for row in csv.reader(lines(), delimiter=separator) if filled(row))
+    lines = io.StringIO(block, newline="")
+    used = ((row, lines.tell()) for row in csv.reader(lines, delimiter=separator) if filled(row))
     with _room_for_long_cells():
         found = list(islice(used, ROWS_TO_LOOK_AT))
     return [row for row, _ in found], [end for _, end in found]

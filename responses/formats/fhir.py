@@ -19,7 +19,7 @@ from .fhir_conditions import Json, disabled_in, items_in
 from .json_text import json_fault, whole_characters
 from .limits import refuse_too_wide
 
-_SPACE = re.compile(r"\s*")
+_NOT_SPACE = re.compile(r"\S")
 _WEIGHTS = ("/ordinalValue", "/itemWeight", "/questionnaire-ordinalValue", "/valueset-ordinalValue")
 _NO_ANSWER = ("/data-absent-reason", "/v3-NullFlavor")
 _ABOUT = ("id", "subject", "authored", "questionnaire", "response_status")
@@ -61,8 +61,8 @@ def resources(content: bytes, name: str, kind: str, *also: str) -> list[Json]:
     """The resources of these types in a file that holds one, a list, a Bundle or NDJSON. Decimals stay as written."""
     text, decoder = whole_characters(decode_text(content, name)), json.JSONDecoder(parse_float=str)
     found, others, position = [], set[str](), 0
-    while (position := _skip_space(text, position)) < len(text):
-        value, position = decoder.raw_decode(text, position)
+    while start := _NOT_SPACE.search(text, position):
+        value, position = decoder.raw_decode(text, start.start())
         for resource in _unbundled(value):
             if resource.get("resourceType") in (kind, *also):
                 found.append(resource)
@@ -73,11 +73,6 @@ def resources(content: bytes, name: str, kind: str, *also: str) -> list[Json]:
     if not any(resource["resourceType"] == kind for resource in found):
         raise InputError(f"{name} holds no FHIR {kind}" + (f", only {', '.join(sorted(others))}" if others else ""))
     return found
-
-
-def _skip_space(text: str, position: int) -> int:
-    space = _SPACE.match(text, position)
-    return space.end() if space else position
 
 
 def _unbundled(value: Any) -> Iterator[Json]:

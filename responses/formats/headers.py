@@ -173,15 +173,19 @@ def _shape(cell: str) -> str:
     return re.sub(r"[0-9]+", "0", cell)
 
 
-def _gives_units(header: Row, below: Sequence[Row], answers: Collection[str]) -> bool:
-    """Whether the first row has units over columns of numbers, and nothing else: no id, and no answer."""
+def _over_columns(header: Row, below: Sequence[Row]) -> list[tuple[int, str, list[str]]]:
+    """Each filled cell of the first row, with its position and the values under it. Nothing if no row is under it."""
     rows = [list(map(_plain, row)) for row in below if len(row) == len(header)]
     if len(rows) < 2 or len(below[0]) != len(header):
-        return False
+        return []
     first, *rest = rows
+    return [(at, first[at], [row[at] for row in rest if row[at] not in ("", "na", ".")]) for at in filled(first)]
+
+
+def _gives_units(header: Row, below: Sequence[Row], answers: Collection[str]) -> bool:
+    """Whether the first row has units over columns of numbers, and nothing else: no id, and no answer."""
     units = 0
-    for at in filled(first):
-        cell, column = first[at], [row[at] for row in rest if row[at] not in ("", "na", ".")]
+    for _, cell, column in _over_columns(header, below):
         if cell in answers or cell in column:
             return False
         numeric = bool(column) and 10 * sum(map(is_number, column)) >= 9 * len(column)
@@ -194,13 +198,8 @@ def _gives_units(header: Row, below: Sequence[Row], answers: Collection[str]) ->
 
 def _describes(header: Row, below: Sequence[Row], answers: Collection[str]) -> bool:
     """Whether the row under the header is words about the columns: nothing in it is like a respondent's cell."""
-    rows = [list(map(_plain, row)) for row in below if len(row) == len(header)]
-    if len(rows) < 2 or len(below[0]) != len(header):
-        return False
-    second, *rest = rows
     signs = []
-    for at in filled(second):
-        cell, column = second[at], [row[at] for row in rest if row[at] not in ("", "na", ".")]
+    for at, cell, column in _over_columns(header, below):
         if not any(map(str.isalpha, cell)) or cell in answers or _shape(cell) in map(_shape, column):
             return False
         numeric = column and 10 * sum(not re.search(r"[^\W\d_]{2}", other) for other in column) >= 9 * len(column)
@@ -208,5 +207,6 @@ def _describes(header: Row, below: Sequence[Row], answers: Collection[str]) -> b
         if numeric or worded_over_choices or cell == _plain(header[at]):
             signs.append(cell)
     # Answers repeat along a row and are short, as "Refused" is. Descriptions differ.
-    telling = any(" " in cell for cell in signs) or len(signs) > 2 or _names_come_second(header, below[0])
-    return len(set(signs)) >= max(2, 0.75 * len(signs)) and telling and 2 * len(filled(second)) > len(filled(header))
+    if len(set(signs)) < max(2, 0.75 * len(signs)) or 2 * len(filled(below[0])) <= len(filled(header)):
+        return False
+    return any(" " in cell for cell in signs) or len(signs) > 2 or _names_come_second(header, below[0])

@@ -33,9 +33,12 @@ def read_json(stream: IO[bytes], name: str, encoding: str | None) -> Table:
         from .fhir import read_responses
 
         return read_responses(text.encode(), name)
-    if re.match(r"\s*\[", text):
-        return _table(_parsed(text, name, None), name)
-    return _flat_lines(text, name) or _table(_lines(text, name), name)
+    is_list = re.match(r"\s*\[", text)
+    if not is_list and (table := _flat_lines(text, name)):
+        return table
+    if not (records := _parsed(text, name, None) if is_list else _lines(text, name)):
+        raise InputError(f"{name} is empty: it needs one object for each respondent")
+    return from_records(records, name, "")
 
 
 def _text(stream: IO[bytes], name: str, encoding: str | None) -> str:
@@ -104,12 +107,6 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
-
-
-def _table(records: list[Any], name: str) -> Table:
-    if not records:
-        raise InputError(f"{name} is empty: it needs one object for each respondent")
-    return from_records(records, name, "")
 
 
 def from_records(records: Sequence[Any], name: str, separator: str | None = None) -> Table:

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..cells import SPACES, distinct, spell, take
+from ..cells import SPACES, each, spell, take
 from ..table import Stored, Table
 
 # Each is spelt as in a raw export, and as in an export of labels.
@@ -66,5 +66,4 @@ def with_doubtful_boxes_blank(table: Table, items: Sequence[int]) -> tuple[Table
 
 
 def _holds(column: Stored, texts: set[str]) -> np.ndarray:
-    values, positions = distinct(column.cells)
-    return np.array([spell(value).strip(SPACES).lower() in texts for value in values], bool)[positions]
+    return each(column.cells, lambda value: spell(value).strip(SPACES).lower() in texts)
