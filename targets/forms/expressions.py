@@ -115,7 +115,8 @@ class Expressions(Printer):
         if isinstance(value, bool):
             return self.truths[value]
         if isinstance(value, int | float):
-            return decimal(value) + ".0" * (abs(value) >= 2**31 and "." not in decimal(value))
+            text = decimal(value)
+            return f"{text}.0" if abs(value) >= 2**31 and "." not in text else text
         return self.forms["null"].text if value is None else self.text(str(value))
 
     def expression(self, term: Term, context: int = CASE) -> str:

@@ -104,7 +104,7 @@ class Question:
 
 def decimal(number: int | float) -> str:
     """With no exponent, which none of these hosts reads."""
-    return format(Decimal(repr(number)), "f").removesuffix(".0")
+    return str(number) if type(number) is int else format(Decimal(repr(number)), "f").removesuffix(".0")
 
 
 def stored_text(stored: Stored) -> str:
