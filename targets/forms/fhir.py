@@ -195,7 +195,7 @@ def generate(
             *(_expression(f"{_CORE}variable", text, name=step) for step, text in steps),
             *([{"url": f"{_CORE}artifact-versionAlgorithm", "valueCoding": ordering}] if version else []),
         ],
-        "url": uuid.uuid5(uuid.NAMESPACE_OID, "\n".join(setup.header[1:3])).urn,
+        "url": setup.identity.urn,
         "version": version,
         "name": name and name[0].upper() + name[1:],
         **items.say("title", Words.title),

@@ -1,5 +1,6 @@
 """What every form starts from: its site, its questions and its results' names."""
 
+import uuid
 import warnings
 from collections import Counter
 from collections.abc import Callable, Container, Iterator
@@ -62,6 +63,11 @@ class Setup:
             if count > 1:
                 raise InputError(f"the form would have two things named {folded}: change --map or --prefix")
         warn_of_unworded(self.words, "wording" in options)
+
+    @property
+    def identity(self) -> uuid.UUID:
+        """The same for forms of the same rules and options."""
+        return uuid.uuid5(uuid.NAMESPACE_OID, "\n".join(self.header[1:3]))
 
     def rename(self, namer: Callable[[str], str], keeping: Container[Question] = ()) -> None:
         """Give the questions and the results names that the host can take."""

@@ -104,7 +104,7 @@ def generate(
         "form_title": _inert(title or name or setup.words.own("title")),
         "form_id": Namer(longest=60)(name or title or "scorer"),
     }
-    settings |= {"version": program.source.hash[:12], "default_language": _language(setup.words)}
+    settings |= {"version": setup.identity.hex[:12], "default_language": _language(setup.words)}
     lines = [*setup.header, f"To score an export again: rulescore score RULES EXPORT.csv {rescoring(setup)}"]
     about = [{"about": part} for line in lines for part in re.findall(f"(?s).{{1,{_LONGEST_CELL}}}", line + "\n")]
     return _workbook({"survey": survey, "choices": form.choices, "settings": [settings], "about": about})
