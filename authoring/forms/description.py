@@ -62,6 +62,9 @@ class Formula(NamedTuple):
     written: str = ""
 
 
+HIDDEN = Formula(Unreadable("the form hides it from respondents"))
+
+
 def names_in(formulas: Iterable[Formula]) -> set[str]:
     nodes = (node for formula in formulas for level in levels(formula.logic) for node in level)
     return {node.name for node in nodes if isinstance(node, Answer)}

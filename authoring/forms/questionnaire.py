@@ -6,6 +6,7 @@ from dataclasses import replace
 from ...errors import InputError
 from ...responses.formats.fhir import Json, expecting_fhir, extension, means_no_answer, resources, weight
 from .description import (
+    HIDDEN,
     Answer,
     Apply,
     Form,
@@ -89,7 +90,8 @@ class _Reader:
         title, url, version, rights = (one_line(questionnaire.get(k)) for k in ("title", "url", "version", "copyright"))
         self.form = Form(name, title or one_line(questionnaire.get("name")), url, version, rights, read_by_label=True)
         self.others = {key: other for other in others for key in (f"#{other.get('id')}", other.get("url")) if key}
-        self.is_stu3, self.links, self.lists = _is_stu3(questionnaire), set[str](), dict[str, list[Option]]()
+        self.is_stu3, self.links, self.repeating = _is_stu3(questionnaire), set[str](), set[str]()
+        self.lists: dict[str, list[Option]] = {}
         self.read(questionnaire, Question(""))
 
     def read(self, parent: Json, outer: Question) -> None:
@@ -125,7 +127,11 @@ class _Reader:
         address = item.get("answerValueSet") or item.get("options", {}).get("reference")
         if formula := extension(item, "-calculatedExpression", "/cqf-expression"):
             raise LeftOutError(f"it is calculated by {one_line(formula.get('expression'))}")
-        question.several = bool(item.get("repeats"))
+        if extension(item, "/questionnaire-hidden"):
+            question.shown_if = [*question.shown_if, HIDDEN]
+        if item.get("repeats"):
+            question.several = True
+            self.repeating.add(question.name)
         if listed or address or kind in ("choice", "open-choice", "coding"):
             if (key := repr(listed or address)) not in self.lists:  # Most of an instrument's items share theirs.
                 self.lists[key] = list(map(_option, listed or self.value_set(address or "")))
@@ -172,6 +178,9 @@ class _Reader:
             return Apply("=" if code == "0" else "<>", (subject, Literal("")))
         if operator not in _OPERATORS or not code:
             return Unreadable(f"its enableWhen has {f'the operator {one_line(operator)}' if code else 'no answer'}")
+        if operator in ("=", "!=") and subject.name in self.repeating:  # Any of its answers may be the one.
+            ticked = Apply("ticked", (subject, Literal(code)))
+            return ticked if operator == "=" else Apply("NOT", (ticked,))
         return Apply(_OPERATORS[operator], (subject, Literal(code)))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from ...errors import InputError
 from .description import (
+    HIDDEN,
     Calculation,
     Form,
     LeftOutError,
@@ -78,6 +79,8 @@ def _set_answers(question: Question, kind: str, row: Row, is_first: bool) -> Non
     validation = row["validation"].lower()
     if "@CALC" in row["annotation"].upper():
         raise LeftOutError("it is calculated as text or as a date")
+    if re.search(r"@HIDDEN(?:-SURVEY)?(?![\w-])", row["annotation"], re.IGNORECASE):
+        question.shown_if.append(HIDDEN)
     if kind in ("radio", "dropdown", "select", "checkbox", *_FIXED_CHOICES):
         question.options = _options(_FIXED_CHOICES.get(kind, row["choices"]), row["annotation"])
         question.several = kind == "checkbox"

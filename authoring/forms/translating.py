@@ -82,10 +82,20 @@ class Translator:
             case Apply("ticked"), "=" | "<>", Literal("0" | "1" as state):
                 ticked = self._all(left)
                 return ticked if (operator == "=") == (state == "1") else [syntax.Not(syntax.all_of(*ticked))]
+            case Answer(name), "=" | "<>", Literal(code) if code and (ticked := self._ticked_alone(name, code)):
+                return ticked if operator == "=" else [syntax.Not(syntax.all_of(*ticked))]
             case Answer(name), _, Literal(code) if self._find(name).answers:
                 return self._answer_is(self._find(name), operator, code)
             case _:
                 return [syntax.Compare(self._number(left), operator, self._number(right))]
+
+    def _ticked_alone(self, name: str, code: str) -> list[syntax.Expression]:
+        """Ticks equal a code only if no other is ticked. Empty for what holds no ticks."""
+        known = self._find(name)
+        if not (known.answers and known.answers.domain.tick_any):
+            return []
+        alone = [] if code == known.answers.nothing else [_count_is(known.name, 1)]
+        return [*self._answer_is(known, "=", code), *alone]
 
     def _answer_is(self, known: Known, operator: str, code: str) -> list[syntax.Expression]:
         name, answers = known
@@ -98,9 +108,7 @@ class Translator:
         value = next(same, None)
         is_equality = operator in ("=", "<>")
         if answers.domain.tick_any and is_equality and (value or code == answers.nothing):
-            none = syntax.Compare(syntax.Call("COUNT", (name,)), "=", syntax.number(0))
-            ticked: list[syntax.Expression] = [answered, syntax.Has(name, value) if value else none]
-            return ticked if operator == "=" else [syntax.Not(syntax.all_of(*ticked))]
+            return [answered, syntax.Has(name, value) if value else _count_is(name, 0)]
         if number is not None and (not answers.values or (value is None and not is_equality)):
             value = syntax.Number(number)
         if value is None or answers.domain.tick_any or not (is_equality or answers.number == "itself"):
@@ -157,10 +165,16 @@ class Translator:
                 return _unguarded(self._one(logic))
 
 
+def _count_is(name: syntax.Name, count: int) -> syntax.Expression:
+    return syntax.Compare(syntax.Call("COUNT", (name,)), "=", syntax.number(count))
+
+
 def _unguarded(condition: syntax.Expression) -> syntax.Expression:
     match condition:
         case syntax.Logic(operands=(syntax.IsMissing(), test)):
             return test
+        case syntax.Logic("AND", (syntax.IsMissing(negated=True), *tests)):
+            return syntax.all_of(*tests)
         case syntax.Not(operand=operand):
             return syntax.Not(_unguarded(operand))
         case _:

@@ -17,7 +17,9 @@ from .description import (
     Omission,
     Option,
     Question,
+    Unreadable,
     bounds_in,
+    names_in,
     number_in,
     one_line,
     without_markup,
@@ -54,7 +56,10 @@ def column_key(header: str) -> str:
 
 @dataclass
 class _Group:
-    """What a group passes on to all inside it. `answers` is the list that the rows of a Kobo rating share."""
+    """What a group passes on to all inside it. `answers` is the list that the rows of a Kobo rating share.
+
+    There is one of the `notes` for each repeat around it.
+    """
 
     shown_if: Sequence[Formula] = ()
     notes: Sequence[str] = ()
@@ -88,12 +93,13 @@ class _Reader:
         return own, {(code and code[1]) or language: labels[language] for language, code in codes.items()}
 
     def read(self, survey: Sequence[Row]) -> Form:
-        groups = [_Group()]
+        groups, repeats_around = [_Group()], dict[str, int]()
         for row in survey:
             kind, name, group = one_line(row.get("type")), one_line(row.get("name")), groups[-1]
             if not kind or row.get("disabled", "").strip().lower() in ("yes", "true"):
                 continue
             label, translations = self.words(row)
+            repeats_around[name] = len(group.notes)
             shown_if = [*group.shown_if, *([read_logic(row["relevant"])] if "relevant" in row else ())]
             if re.match(r"begin[ _]", kind, re.IGNORECASE):
                 once = [f"The group {name} repeats, and a rule file scores one set of answers."]
@@ -117,6 +123,9 @@ class _Reader:
                 else:
                     self.form.questions.append(question)
                     group.heading_used = True
+        for one in self.form.calculations:
+            if any(repeats_around.get(name, 0) > repeats_around[one.name] for name in names_in([one.formula])):
+                one.formula = one.formula._replace(logic=Unreadable("it reads every round of a group that repeats"))
         return self.form
 
     def set_answers(self, question: Question, kind: str, row: Row) -> None:

@@ -313,3 +313,43 @@ def test_wording_from_a_questionnaire_goes_by_weights(run):
     Path("q.json").write_text(json.dumps(questionnaire(*items)))
     rows = worded(run, "q.json")
     assert (rows["item.Q1"]["text"], rows["scale.often.2"]["text"]) == ("About Q1", "Much")
+
+
+def test_an_xlsforms_ticks_equal_a_code_only_if_it_is_alone_and_a_sum_over_repeats_is_left_out(tmp_path):
+    survey = [
+        ["type", "name", "label", "relevant", "calculation"],
+        ["select_multiple xy", "m", "M"],
+        ["integer", "only", "Only", "${m} = 'x'"],
+        ["integer", "other", "Other", "${m} != 'x'"],
+        ["calculate", "flag", "", "", "if(${m} = 'x', 1, 0)"],
+        ["begin repeat", "child", "Child"],
+        ["integer", "nights", "Nights"],
+        ["calculate", "twice", "", "", "2 * ${nights}"],
+        ["end repeat"],
+        ["calculate", "every", "", "", "sum(${nights})"],
+    ]
+    choices = [["list_name", "name", "label"], ["xy", "x", "X"], ["xy", "y", "Y"]]
+    rules = rulescore.parse(rulescore.new_rules(workbook(tmp_path / "a.xlsx", choices=choices, survey=survey)))
+    ticks = [["x"], ["x", "y"], ["y"], None]
+    assert [asked(rules, {"m": one})[1] for one in ticks] == ["only", "other", "other", "other"]
+    assert [rules.score({"m": one})["flag"] for one in ticks] == [1, 0, 0, None]
+    assert "SCORE twice" in rules.text and "Left out: every, as it reads every round" in rules.text
+
+
+def test_any_of_a_fhir_items_answers_enables_and_a_hidden_item_is_not_asked_in_silence(new):
+    options = [{"valueCoding": {"code": code, "display": code}} for code in "xy"]
+    items = [{"linkId": "m", "type": "choice", "repeats": True, "answerOption": options}]
+    for link, operator in [("with", "="), ("without", "!=")]:
+        test = {"question": "m", "operator": operator, "answerCoding": {"code": "x"}}
+        items.append({"linkId": link, "type": "boolean", "enableWhen": [test]})
+    hidden = {"url": "http://hl7.org/fhir/StructureDefinition/questionnaire-hidden", "valueBoolean": True}
+    items.append({"linkId": "staff", "type": "boolean", "extension": [hidden]})
+    with pytest.warns(DataWarning, match="the skip logic of staff could not"):
+        rules = rulescore.parse(new(json.dumps({"resourceType": "Questionnaire", "item": items})))
+    assert [asked(rules, {"m": one})[1] for one in (["x"], ["x", "y"], ["y"])] == ["with", "with", "without"]
+
+
+def test_a_question_that_redcap_hides_is_not_asked_in_silence(new):
+    tags = {"a": "@HIDDEN", "b": "@HIDDEN-PDF", "c": "@READONLY @HIDDEN-SURVEY"}
+    with pytest.warns(DataWarning, match="the skip logic of a, c could not"):
+        new(dictionary([{"name": name, "type": "yesno", "annotation": tag} for name, tag in tags.items()]))
