@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -14,14 +14,14 @@ from ..compiler.ir.program import Input, Program
 from ..compiler.site import Site, parse_codes, resolve_site, scale_names
 from ..compiler.wording.table import NO_WORDING
 from ..grammar.source import fold
-from ..runtime.decoding import INVALID
 from ..targets.numpy.column_runtime import Given, unpack
 from ..words import counted, plural, some
 from . import miscoding
 from .advice import advice
 from .boxes import find_boxes
-from .cells import distinct, distinct_rows
-from .decoding import commonest, decode_alike, decode_column, decode_records, read_value
+from .cells import distinct_rows
+from .decoding import commonest, decode_alike, decode_column, decode_records
+from .evidence import Evidence
 from .formats.fhir_matching import refuse_unmatched
 from .formats.redcap_export import with_doubtful_boxes_blank
 from .long.merging import rivals
@@ -33,7 +33,6 @@ from .ticks import read_boxes, read_joined
 
 # No domain holds it, so it is invalid to every scorer.
 INVALID_ANSWER = float("inf")
-_ROWS_GLANCED_AT = 1000
 _FEW_ROWS = 20_000
 _PLAIN_SITES: WeakKeyDictionary[Program, Site] = WeakKeyDictionary()
 
@@ -129,17 +128,10 @@ class Decoder:
         self._item_columns = [at for given, at in self.positions.items() if given.is_item and at is not None]
         self._item_columns += [at for columns in self.boxes.values() for at in columns]
         self._perhaps_unopened = 0
-        self._as_declared = [given for given in single if given.name not in self.site.recoded]
-        shiftable = [given for given in self._as_declared if miscoding.could_be_shifted(given.domain)]
-        self._valid = {given: miscoding.Counts() for given in shiftable}
-        self._groups = miscoding.groups(shiftable, program)
-        self._uncounted: tuple[dict[Input, Given], int] = ({}, 0)
-        labelled = {
-            given: (first.columns[at], self.site.readers[given.name])
-            for given in self._as_declared
-            if (at := self.positions[given]) is not None and first.columns[at].value_labels
-        }
-        miscoding.refuse_other_labels(first.name, labelled, self.inputs)
+        placed = {given: first.columns[at] for given, at in self.positions.items() if at is not None}
+        as_declared = {given: column for given, column in placed.items() if given.name not in self.site.recoded}
+        self._evidence = Evidence(program, self.site, first, as_declared, self.bad)
+        miscoding.refuse_other_labels(first.name, as_declared, self.site.readers, self.inputs)
 
     def _found_by_name(self) -> set[str]:
         columns, options = self.table.columns, self.table.options
@@ -151,7 +143,6 @@ class Decoder:
 
     def __call__(self, batch: Table) -> dict[Input, Given]:
         """Each input, and after an item of several ticks its choices."""
-        self._count_valid()
         batch, doubtful = with_doubtful_boxes_blank(batch, self._item_columns)
         self._perhaps_unopened += doubtful
         decoded: dict[Input, Given] = {}
@@ -174,13 +165,13 @@ class Decoder:
                 decoded[given], bad = decode_column(batch.columns[position], batch, given.domain, reader)
             if bad:
                 self.bad[given] = commonest(self.bad[given] + bad)
-        self._uncounted = decoded, len(batch)
+        self._evidence.add(decoded, len(batch))
         return decoded
 
     def _decode_scales(self, batch: Table) -> dict[Input, Given]:
         """In a small table the cost is by the column and not by the cell, so a scale's items are read at once."""
         decoded: dict[Input, Given] = {}
-        for group in self._groups:
+        for group in self._evidence.groups:
             reader = self.site.readers[group[0].name]
             places = {given: at for given in group if (at := self.positions[given]) is not None and not given.choices}
             if len(places) > 1 and all(self.site.readers[given.name] == reader for given in places):
@@ -198,52 +189,12 @@ class Decoder:
                 found[given] = rivals(read(), each, decoded[given])
         return found
 
-    def _count_valid(self) -> None:
-        """Put off until it is needed, which for a frame with no invalid value is never."""
-        (decoded, count), self._uncounted = self._uncounted, ({}, 0)
-        for given in self._valid.keys() & decoded.keys():
-            codes, answered = decoded[given].codes, unpack(decoded[given].answered, count)
-            for code in given.domain.values():
-                self._valid[given][code] += int(np.count_nonzero((codes == code) & answered))
-
-    @cached_property
-    def _evidence(self) -> list[dict[Input, miscoding.Counts]]:
-        """Each scale's whole numbers. A glance at the first rows nearly always shows that there is no need to count."""
-        decoded, count = self._uncounted
-        rows = min(count, _ROWS_GLANCED_AT)
-
-        def starts_low(given: Input) -> bool:
-            codes, answered, _ = decoded[given]
-            return bool(((codes[:rows] == given.domain.low) & unpack(answered, rows)).any())
-
-        plain = decoded and not any(self.bad[given] for given in self._valid)
-        if plain and all(any(map(starts_low, group)) for group in self._groups):
-            return []
-        self._count_valid()
-        numbered = ([given for given in group if not self._is_worded(given)] for group in self._groups)
-        return [
-            {given: self._valid[given] + miscoding.whole_numbers(self.bad[given]) for given in group}
-            for group in numbered
-            if group
-        ]
-
-    def _is_worded(self, given: Input) -> bool:
-        """Answers that are stored as labels, or have labels that agree, cannot be shifted."""
-        if (position := self.positions[given]) is None:
-            return False
-        column, reader = self.table.columns[position], self.site.readers[given.name]
-        column = column.records().column if column.records else column
-        stored = column.value_labels.values() or distinct(column.cells)[0]
-        read = partial(read_value, column, self.table, given.domain, reader)
-        valid = [one for one in stored if read(one) not in (None, INVALID)]
-        return bool(valid) and all(isinstance(one, str) and any(map(str.isalpha, one)) for one in valid)
-
     def finish(self) -> None:
-        miscoding.refuse_miscoded(self.table.name, self._evidence, self.inputs, self.program)
+        miscoding.refuse_miscoded(self.table.name, self._evidence.counts, self.inputs, self.program)
 
     def doubts(self) -> list[Note]:
         """Warnings of what cannot be proved: a shifted scale, or a form that nobody opened."""
-        notes = miscoding.doubts(self._evidence)
+        notes = miscoding.doubts(self._evidence.counts)
         if self._perhaps_unopened:
             taken = f"in {counted(self._perhaps_unopened, 'row')} with no tick, the boxes are taken as missing"
             cause = "REDCap exports a form that nobody opened just so: export the form's _complete column too"

@@ -232,10 +232,15 @@ def doubts(evidence: Iterable[Mapping[Input, Counts]]) -> list[Note]:
     return notes
 
 
-def refuse_other_labels(name: str, labelled: Mapping[Input, tuple[Stored, Reader]], inputs: list[Input]) -> None:
+def refuse_other_labels(
+    name: str, columns: Mapping[Input, Stored], readers: Mapping[str, Reader], inputs: list[Input]
+) -> None:
     """An SPSS or Stata file may say outright that its 1 is the answer that the rule file calls 0."""
     wrong: dict[tuple[tuple[str, object], ...], list[Input]] = defaultdict(list)
-    for given, (column, reader) in labelled.items():
+    for given, column in columns.items():
+        if not column.value_labels:
+            continue
+        reader = readers[given.name]
         worded = {code: text for code, text in column.value_labels.items() if isinstance(stored_form(text), str)}
         meant = {code: None if is_missing_word(text) else INVALID for code, text in worded.items()}
         meant |= {code: answer for code, text in worded.items() if (answer := decode(reader, text)) is not INVALID}

@@ -27,15 +27,9 @@ _SUFFIXES = {"tab": "tsv", "pq": "parquet", "ndjson": "jsonl"}
 _NOT_WRITTEN = {"xls", "xlsm", "xlsb", "ods", "sav", "zsav", "por", "dta", "xpt", "sas7bdat", "json", "rds", "zip"}
 
 
-def write_table(
-    table: Any,
-    path: PathLike | None = None,
-    inputs: Iterable[PathLike] = (),
-    exact: bool = False,
-    format: str | None = None,
-) -> None:
+def write_table(table: Any, path: PathLike | None = None, inputs: Iterable[PathLike] = ()) -> None:
     """Write a table or a frame in the format that the path's suffix names; with no path, as CSV to standard output."""
-    write_batches([read_table(table)], path, inputs, exact, format)
+    write_batches([read_table(table)], path, inputs)
 
 
 def write_batches(
