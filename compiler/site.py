@@ -18,6 +18,7 @@ from .ir.program import Domain, Input, Program
 from .ir.terms import LARGEST
 from .runs import InRun, names_in, places_in
 from .wording.answers import other_labels
+from .wording.keys import NONE_TICKED
 from .wording.table import WordingOption
 from .wording.words import checked_table
 
@@ -300,7 +301,8 @@ def make_reader(
     reader = Reader({**numbered, **labelled, **nothing, **absent}, bounds, booleans)
     reader.listed.update({_form(label): decode(reader, answer) for label, answer in (labels or {}).items()})
     if recode is not None:
-        listed = {stored: decode(reader, answer) for stored, answer in recode.items()}
+        no_tick: dict[Stored, Any] = {NONE_TICKED: NOTHING_APPLIES} if domain.tick_any else {}
+        listed = {stored: no_tick.get(answer) or decode(reader, answer) for stored, answer in recode.items()}
         for stored, code in listed.items():
             if code is INVALID:
                 raise InputError(f"--codes: {recode[stored]} is not a value of {name}, which takes {describe(domain)}")

@@ -8,6 +8,7 @@ from ...compiler.analysis.asking import gates
 from ...compiler.analysis.trials import drawn, interviewed, some_codes
 from ...compiler.analysis.uses import is_alert
 from ...compiler.ir.program import Decision, Program
+from ...compiler.wording.keys import NONE_TICKED
 from ...words import quoted
 from ..python import module as python
 from .questions import Choice, Question, decimal, stored_text
@@ -76,11 +77,11 @@ def rescoring(setup: Setup) -> str:
         plain = given.name not in setup.site.recoded and all(
             code is None or stored == given.domain.answer(code) for stored, code, _ in question.choices
         )
-        nothing_moved = question.ticks and given.domain.none_label not in (None, question.nothing)
+        nothing_moved = question.ticks and question.nothing != (given.domain.none_label or "none")
         if not plain or nothing_moved:
             answers = [(stored, None if c is None else given.domain.answer(c)) for stored, c, _ in question.choices]
             answers += [] if question.blank is None else [("", given.domain.answer(question.blank))]
-            answers += [(question.nothing, given.domain.none_label)] if given.domain.none_label else []
+            answers += [(question.nothing, given.domain.none_label or NONE_TICKED)] if question.ticks else []
             pairs = [(stored_text(stored), "" if value is None else stored_text(value)) for stored, value in answers]
             listed = ",".join(f'{stored}="{value}"' if "," in value else f"{stored}={value}" for stored, value in pairs)
             options += ["--codes", f"{given.name}:{listed}"]

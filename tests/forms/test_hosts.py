@@ -215,6 +215,20 @@ def test_qualtrics_default_recodes_and_typed_quotes_are_invalid_and_the_alert_st
     assert [data for data, _ in stored] == [{"total": "", "danger": "1", "scoring_status": "invalid"}] * 2
 
 
+def test_the_box_for_none_of_these_is_scored_again_from_a_qualtrics_export(tmp_path):
+    (tmp_path / "a.rules").write_text("ITEM needs: food, heat TICK ANY SCORE unmet = COUNT(needs)")
+    (tmp_path / "export.csv").write_text('id,needs\n1,"1,2"\n2,3\n3,"1,3"\n4,\n')
+    guide = rulescore.load(tmp_path / "a.rules").compile("qualtrics")["README.txt"]
+    options = shlex.split(re.search("EXPORT.csv (.*)", guide)[1])
+    scored = csv.DictReader(io.StringIO(run("score", tmp_path / "a.rules", tmp_path / "export.csv", *options)))
+    assert [(row["rescored_unmet"], row["rescored_status"]) for row in scored] == [
+        ("2", "complete"),
+        ("0", "complete"),
+        ("", "invalid"),
+        ("", "incomplete"),
+    ]
+
+
 def test_qualtrics_text_neither_pipes_nor_breaks_the_import():
     rules = rulescore.load(AWKWARD)
     files = rules.compile("qualtrics")
