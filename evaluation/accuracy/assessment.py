@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from ..statistics.differences import Difference, class_shares, subgroup_differen
 from ..statistics.metrics import ClassFigures, NumberFigures, Rates, class_figures, mean, number_figures
 from ..statistics.paired import mcnemar, wilcoxon
 from ..statistics.probability import DecisionCurve, ProbabilityFigures, decision_curve, probability_figures
-from ..statistics.roc import Roc, compare_areas, falls_with, linear_area, roc
+from ..statistics.roc import Roc, compare_areas, linear_area, roc
 from ..statistics.significance import Significance, two_proportions
 from ..statistics.survey import Interval
 from .chances import Chance
@@ -45,12 +45,6 @@ class Run:
     errors: np.ndarray | None = None
     chances: dict[str, Chance] = field(default_factory=dict)
     ordered: bool = False
-
-    @cached_property
-    def falling(self) -> set[str]:
-        """The conditions that lower scores point to. All the rows decide that, so that every group is cut alike."""
-        scores, conditions = self.scores, self.conditions.items()
-        return {name for name, has in conditions if scores is not None and falls_with(scores, has, self.design)}
 
     @property
     def right(self) -> np.ndarray | None:
@@ -204,8 +198,8 @@ class DataSet:
         return own | plain(self.whole) | {"by": self.by, "groups": plain(self.groups)}
 
 
-def assess(run: Run, group: np.ndarray) -> Assessment:
-    """`group` marks rows of the table. Those that the run lacks have no truth."""
+def assess(run: Run, group: np.ndarray, overall: Assessment | None = None) -> Assessment:
+    """`group` marks rows of the table. Those that the run lacks have no truth. Cut-offs face as the `overall` do."""
     judged = group[run.rows]
     compared = judged & run.answered
     design = run.design.take(judged)
@@ -238,7 +232,7 @@ def assess(run: Run, group: np.ndarray) -> Assessment:
             found.number_figures = number_figures(run.numbers[judged], run.scores[judged], design)
             found.pairs = run.numbers[compared], run.scores[compared]
         for name, cases in run.conditions.items():
-            found.roc[name] = roc(run.scores[judged], cases[judged], design, name in run.falling)
+            found.roc[name] = roc(run.scores[judged], cases[judged], design, overall and overall.roc[name].at_or_below)
         found.auc = next(iter(found.roc.values())).auc if len(found.roc) == 1 else None
     if run.errors is not None and found.n:
         found.mean_se = mean(run.errors[compared], run.design.take(compared)).value

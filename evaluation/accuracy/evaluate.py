@@ -168,7 +168,7 @@ class Trial:
 
     def assess(self, run: Run, group: np.ndarray, overall: Assessment | None = None) -> Assessment:
         """At other prevalences, a group's score is cut where everyone's is."""
-        found = assess(run, group)
+        found = assess(run, group, overall)
         if self.prevalence is not None:
             rates = found.condition
             if found.positive and run.scores is not None and (curve := (overall or found).roc.get(found.positive)):

@@ -107,19 +107,16 @@ def compare_areas(first: np.ndarray, second: np.ndarray, positive: np.ndarray, d
     return normal_test(gap.value / error) if error > 1e-12 else Significance()
 
 
-def falls_with(scores: np.ndarray, positive: np.ndarray, design: Design) -> bool:
-    """Whether lower scores point to the condition, as on a scale of well-being."""
-    area = linear_area(scores, positive, ~np.isnan(scores), design)
-    return area is not None and area.value < 0.5 - 1e-12
-
-
-def roc(scores: ArrayLike, positive: ArrayLike, design: Design = PLAIN, at_or_below: bool = False) -> Roc:
-    """NaN scores are left out."""
+def roc(scores: ArrayLike, positive: ArrayLike, design: Design = PLAIN, at_or_below: bool | None = None) -> Roc:
+    """NaN scores are left out. By default cut-offs are `at_or_below` if lower scores point to the condition."""
     scores, positive = np.asarray(scores, dtype=float), np.asarray(positive, dtype=bool)
-    scored, sign = ~np.isnan(scores), -1 if at_or_below else 1
+    scored = ~np.isnan(scores)
     scores, positive, design = scores[scored], positive[scored], design.take(scored)
     if positive.all() or not positive.any():
         return Roc(len(scores), int(positive.sum()), None, None, None, [])
+    area, interval = area_with_interval(scores, positive, design)
+    at_or_below = (area or 0) < 0.5 - 1e-12 if at_or_below is None else at_or_below
+    sign = -1 if at_or_below else 1
     values, _, cases, controls = tally(sign * scores, positive, design.scaled)
     tp, fp = np.cumsum(cases[::-1])[::-1], np.cumsum(controls[::-1])[::-1]
     m, n, everyone = tp[0], fp[0], np.ones(len(scores), dtype=bool)
@@ -135,5 +132,4 @@ def roc(scores: ArrayLike, positive: ArrayLike, design: Design = PLAIN, at_or_be
         Cutoff(**vars(rates(at)), cutoff=float(sign * values[at]), youden=float(tp[at] / m - fp[at] / n))
         for at in sorted({*kept.tolist(), best})
     ]
-    area = area_with_interval(scores, positive, design)
-    return Roc(len(scores), int(positive.sum()), *area, float(sign * values[best]), cutoffs, at_or_below)
+    return Roc(len(scores), int(positive.sum()), area, interval, float(sign * values[best]), cutoffs, at_or_below)
