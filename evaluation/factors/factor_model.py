@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
@@ -44,22 +43,16 @@ class GroupMoments:
         return unit_totals(errors, self.design)[self.clusters]
 
 
-class Parameters(NamedTuple):
-    """One group's. `residuals` are the items' variances, then the covariances of the correlated pairs."""
-
-    loadings: np.ndarray
-    intercepts: np.ndarray
-    residuals: np.ndarray
-    variance: float
-    mean: float
-
-
 class Implied:
-    """The moments that one group's parameters imply, and in the columns of `a`, `b` and `m` how they move."""
+    """The moments that one group's parameters imply, and in the columns of `a`, `b` and `m` how they move.
+
+    The `values` are the loadings, the intercepts, the items' residual variances, the covariances of the correlated
+    `pairs`, and the factor's variance and mean.
+    """
 
     def __init__(self, values: np.ndarray, items: int, pairs: Pairs) -> None:
         loadings, intercepts, residuals, (variance, mean) = np.split(values, [items, 2 * items, len(values) - 2])
-        self.parameters = Parameters(loadings, intercepts, residuals, variance, mean)
+        self.loadings, self.variances = loadings, np.append(residuals[:items], variance)
         unit, column = np.eye(items), loadings[:, None]
         first = np.hstack([unit / 2, unit[:, [pair[0] for pair in pairs]]])
         second = np.hstack([unit, unit[:, [pair[1] for pair in pairs]]])

@@ -124,7 +124,7 @@ def invariance(
     models = {"single": measure_fit(single, fit_model([everyone], level="independence"), [everyone])}
     judge_fit(models["single"])
     implied = single.groups[0]
-    loadings = implied.parameters.loadings / np.sqrt(implied.covariances.diagonal())
+    loadings = implied.loadings / np.sqrt(implied.covariances.diagonal())
     found = Invariance(
         n=everyone.n,
         incomplete=int((~complete).sum()),
@@ -225,7 +225,7 @@ def suggest(solution: FactorSolution, sample: GroupMoments, names: Sequence[str]
 
 def improper(solution: FactorSolution, level: str, names: Sequence[str]) -> list[Note]:
     """Heywood cases: estimates that no population could have."""
-    variances = np.array([[*g.parameters.residuals[: len(names)], g.parameters.variance] for g in solution.groups])
+    variances = np.array([group.variances for group in solution.groups])
     negative = [name for name, least in zip([*names, "the factor"], variances.min(axis=0), strict=True) if least < 0]
     message = f"Distrust the {level} model: it gives {some(negative)} a negative variance."
     return [Note(message, "warning")] if negative else []

@@ -48,6 +48,8 @@ def fit_ordinal(
     features: np.ndarray, answers: np.ndarray, design: Design, offset: np.ndarray | float = 0.0
 ) -> OrdinalFit | None:
     """By Newton's method. None if there is no maximum, as when a feature separates the answers."""
+    from scipy.special import expit
+
     categories = np.unique(answers, return_inverse=True)[1]
     (rows, width), weights = features.shape, design.weights_of(len(features))
     at_least = np.cumsum(np.bincount(categories, weights)[::-1])[-2::-1] / weights.sum()
@@ -61,7 +63,7 @@ def fit_ordinal(
 
     def measure(parameters: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """The log-likelihood, and each row's chances of reaching its category and of passing it."""
-        reaches, passes = _logistic(lower @ parameters + lower_offset), _logistic(upper @ parameters + upper_offset)
+        reaches, passes = expit(lower @ parameters + lower_offset), expit(upper @ parameters + upper_offset)
         return float(weights @ np.log(reaches - passes)) if (reaches > passes).all() else -np.inf, reaches, passes
 
     parameters = np.concatenate([np.zeros(width), np.log(at_least / (1 - at_least))])
@@ -86,9 +88,3 @@ def fit_ordinal(
                 parameters, (height, reaches, passes) = parameters + size * step, tried
                 break
     return None
-
-
-def _logistic(log_odds: np.ndarray) -> np.ndarray:
-    from scipy.special import expit
-
-    return expit(log_odds)
