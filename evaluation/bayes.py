@@ -7,17 +7,18 @@ have the condition.
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from ..documents.document import Block, Document, Plot, Report, Table, Text, plain, plain_fields
 from ..documents.plots import lines
 from ..errors import InputError
 from ..words import percent, percent_with_interval
-from .statistics.metrics import Interval, Rates, Z
+from .statistics.significance import Interval, Z
+
+if TYPE_CHECKING:
+    from .statistics.metrics import Rates
 
 Share = float | str
 Prevalences = Share | Sequence[Share] | Mapping[str, Share]
@@ -79,10 +80,11 @@ class Bayes(Report):
         ]
         ratios = (self.positive_likelihood_ratio, self.negative_likelihood_ratio)
         positive, negative = ("undefined" if ratio is None else f"{ratio:.2f}" for ratio in ratios)
-        prevalences = np.linspace(0.001, 0.999, 200)
-        curves = {
-            "after a positive": (prevalences, posterior(self.sensitivity, 1 - self.specificity, prevalences)),
-            "after a negative": (prevalences, posterior(1 - self.sensitivity, self.specificity, prevalences)),
+        priors = [0.001 + 0.998 * step / 199 for step in range(200)]
+        along = [chances(self.sensitivity, 1 - self.specificity, prior, self.target) for prior in priors]
+        curves: dict[str, Any] = {
+            "after a positive": (priors, [one.ppv for one in along]),
+            "after a negative": (priors, [one.p_after_negative for one in along]),
         }
         return [
             Text(
@@ -104,11 +106,12 @@ class Bayes(Report):
 def bayes(sensitivity: Share, specificity: Share, prevalence: Prevalences, target: Share = 0.5) -> Bayes:
     """Shares are numbers from 0 to 1, or texts such as "6.7%". Prevalences may be named: "men=0.048,women=0.085"."""
     hit, clear = share(sensitivity, "--sensitivity"), share(specificity, "--specificity")
-    goal = share(target, "--target")
-    if goal in (0, 1):
-        raise InputError("--target must lie between 0 and 1, and be neither")
-    subgroups = [chances(hit, 1 - clear, prior, goal, name) for name, prior in parse_prevalences(prevalence)]
-    return Bayes(hit, clear, ratio(hit, 1 - clear), ratio(1 - hit, clear), goal, subgroups)
+    return bayes_at(hit, clear, parse_target(target), parse_prevalences(prevalence))
+
+
+def bayes_at(hit: float, clear: float, target: float, prevalences: Sequence[tuple[str, float]]) -> Bayes:
+    subgroups = [chances(hit, 1 - clear, prior, target, name) for name, prior in prevalences]
+    return Bayes(hit, clear, ratio(hit, 1 - clear), ratio(1 - hit, clear), target, subgroups)
 
 
 def bayes_from_rates(rates: Rates, prevalence: Prevalences, target: Share = 0.5) -> Bayes | None:
@@ -151,11 +154,6 @@ def chances(sensitivity: float, false_positives: float, prevalence: float, targe
     )
 
 
-def posterior(if_present: Any, if_absent: Any, prevalence: Any) -> np.ndarray:
-    with np.errstate(invalid="ignore"):
-        return np.divide(if_present * prevalence, if_present * prevalence + if_absent * (1 - prevalence))
-
-
 def ratio(above: float, below: float) -> float | None:
     return above / below if below else None
 
@@ -176,11 +174,17 @@ def share(given: Share, option: str) -> float:
     return value
 
 
+def parse_target(given: Share) -> float:
+    if (target := share(given, "--target")) in (0, 1):
+        raise InputError("--target must lie between 0 and 1, and be neither")
+    return target
+
+
 def parse_prevalences(given: Prevalences) -> list[tuple[str, float]]:
     if isinstance(given, Mapping):
         named = list(given.items())
     else:
-        texts = [str(given)] if np.ndim(given) == 0 else [str(part) for part in np.asarray(given, dtype=object)]
+        texts = map(str, given if isinstance(given, Iterable) and not isinstance(given, str) else [given])
         named = [part.rpartition("=")[::2] for text in texts for part in text.split(",")]
     if not 0 < len(named) <= MOST_PREVALENCES:
         raise InputError(f"give from 1 to {MOST_PREVALENCES} prevalences")
@@ -194,9 +198,11 @@ def curves_plot(at: Chances, points: Mapping[str, tuple[Sequence[Any], Sequence[
     """The paper's figure: PPV against sensitivity, a curve for each false positive rate, with tests as points."""
 
     def draw(axes: Any) -> None:
+        import numpy as np
+
         sensitivities = np.linspace(0, 1, 400)
         for rate in FALSE_POSITIVE_RATES:
-            curve = posterior(sensitivities, rate, at.prevalence)
+            curve = [chances(sensitivity, rate, at.prevalence, 0.5).ppv for sensitivity in sensitivities.tolist()]
             axes.plot(sensitivities, curve, color="#999999", linewidth=0.9)
             axes.text(1.015, curve[-1], f"{rate * 100:g}%", va="center", color="#555555", fontsize=8.5)
         axes.text(1.015, 1.05, "False positives", color="#555555", fontsize=8.5)

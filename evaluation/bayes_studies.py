@@ -17,7 +17,7 @@ from ..responses.options import DataOptions, check_options, refuse_unused_option
 from ..study.groups import read_groups
 from ..study.provenance import data_line
 from ..words import mean_sd, percent, shortened
-from .bayes import Bayes, Prevalences, Share, bayes, curves_plot, needed_text, parse_prevalences, share
+from .bayes import Bayes, Prevalences, Share, bayes_at, curves_plot, needed_text, parse_prevalences, parse_target, share
 from .statistics.metrics import mean_and_sd
 
 MOST_STUDIES = 10_000
@@ -99,7 +99,7 @@ def bayes_studies(
     table = reading.read_table(data, **options)
     if len(table) > MOST_STUDIES:
         raise InputError(f"{table.name} has {len(table):,} rows, past the limit of {MOST_STUDIES:,} studies")
-    prevalences = parse_prevalences(prevalence)
+    prevalences, goal = parse_prevalences(prevalence), parse_target(target)
     mapped = (text.partition("=")[0] for text in table.options.map)
     present = {fold(name.strip()) for name in [*table.names, *mapped]}
     by = by or ("scale" if "scale" in present else None)
@@ -112,9 +112,10 @@ def bayes_studies(
         raise InputError(f"no row of {table.name} has both a sensitivity and a specificity")
 
     members = read_groups(table, by, usable).with_blank() if by else {"all": usable}
+    pairs: list[tuple[float, float]] = figures.tolist()
     studies, scales = dict[int, PublishedStudy](), list[ScaleMeans]()
     for scale, rows in sorted(members.items(), key=lambda member: member[1].argmax()):
-        found = {int(row): bayes(figures[row, 0], figures[row, 1], prevalence, target) for row in np.flatnonzero(rows)}
+        found = {row: bayes_at(*pairs[row], goal, prevalences) for row in np.flatnonzero(rows).tolist()}
         studies |= {row: PublishedStudy(scale, names[row], chances) for row, chances in found.items()}
         sensitivity, specificity = (mean_and_error(column) for column in figures[rows].T)
         for place, (subgroup, prior) in enumerate(prevalences):

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...study.design import Design
-from .survey import Interval, Z, from_gradient
+from .significance import Z
+from .survey import Interval, from_gradient
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 
 from ...study.design import PLAIN, Design
 from .kappa import Kappa, kappa, ordered_kappas
-from .significance import binomial_tail
-from .survey import Interval, Linearised, Z, critical_t, effective_size, from_gradient, linear_mean
+from .significance import Z, binomial_tail
+from .survey import Interval, Linearised, critical_t, effective_size, from_gradient, linear_mean
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...study.design import Design
-from .significance import Significance, chi_square_tail
-from .survey import Interval, Z, covariance, critical_t, degrees_of_freedom
+from .significance import Significance, Z, chi_square_tail
+from .survey import Interval, covariance, critical_t, degrees_of_freedom
 
 MOST_STEPS = 60
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from ...study.design import PLAIN, Design
 from .metrics import Rates, one_against_rest, rates_of
-from .significance import Significance, normal_test
-from .survey import Interval, Linearised, Z, linear_mean
+from .significance import Significance, Z, normal_test
+from .survey import Interval, Linearised, linear_mean
 
 MOST_CUTOFFS = 200
 

@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+Z = 1.959963984540054
+Interval = tuple[float, float] | None
+
 
 @dataclass(frozen=True)
 class Significance:

@@ -12,10 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...study.design import Design
-from .significance import Significance
-
-Z = 1.959963984540054
-Interval = tuple[float, float] | None
+from .significance import Interval, Significance
 
 
 @dataclass(frozen=True)
