@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ...documents.document import plain
 from .patterns import Tier
 
 TOLERANCE = 1e-9  # The language promises no more of real arithmetic.
@@ -22,6 +23,8 @@ class Unnamed:
 
     def __repr__(self) -> str:
         return self.words
+
+    to_json = __repr__
 
 
 NUMBER, HIGHER, LOWER, REMOVED = map(Unnamed, ("a number", "a higher number", "a lower number", "removed"))
@@ -65,3 +68,8 @@ class Change:
     @property
     def loses_alert(self) -> bool:
         return self.move.old is True
+
+    def to_json(self) -> dict[str, Any]:
+        own = {"result": self.result, **self.move._asdict(), "loses_alert": self.loses_alert, "witness": self.witness}
+        own |= {"witness_gets": self.values, "needs": self.tier.name.lower(), "in_interview": self.in_interview}
+        return plain(own | {"count": self.count, "count_with_blanks": self.count_with_blanks})

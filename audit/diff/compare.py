@@ -13,7 +13,7 @@ import random
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -22,19 +22,20 @@ from ...compiler.analysis.trials import drawn, interviewed
 from ...compiler.analysis.uses import decisions, definitions_used
 from ...compiler.ir.ops import OPS
 from ...compiler.ir.program import Estimate, Program, Rule
-from ...compiler.ir.terms import Term, reachable
+from ...compiler.ir.terms import reachable
 from ...compiler.proofs.boxes import Undecided
 from ...compiler.proofs.respondents import rule_respondents
+from ...documents.document import plain, plain_fields
 from ...errors import InputError
 from ...grammar import limits
 from ...grammar.printer import print_statement
 from ...responses.options import DataOptions, check_options
 from ...rules import Rules, RulesLike, as_rules
-from .changes import REMOVED, Change, Move, Unnamed, move
+from .changes import REMOVED, Change, Move, move
 from .diagrams import Diagrams, TooIntricate
 from .edits import Edit, list_edits
 from .joint_lowering import JointLowering, no_longer_items, traits_asked_differently
-from .patterns import Axis, Tier, make_axes
+from .patterns import Tier, make_axes
 from .solver_search import SolverSearch
 from .ticks import as_given, read_differently
 
@@ -77,48 +78,14 @@ class Difference:
         return self.verdict == "same"
 
     def to_json(self) -> dict[str, Any]:
-        def named(value: object) -> object:
-            return value.words if isinstance(value, Unnamed) else value
-
-        changes = [
-            {
-                "result": change.result,
-                "old": named(change.move.old),
-                "new": named(change.move.new),
-                "loses_alert": change.loses_alert,
-                "witness": change.witness,
-                "witness_gets": [named(value) for value in change.values],
-                "needs": change.tier.name.lower(),
-                "in_interview": change.in_interview,
-                "count": change.count,
-                "count_with_blanks": change.count_with_blanks,
-            }
-            for change in self.changes
-        ]
-        return {
-            "agree": self.agree,
-            "verdict": self.verdict,
-            "witness": self.witness,
-            "changes": changes,
-            "edits": [asdict(edit) for edit in self.edits],
-            "unproved": self.unproved,
-            "patterns": self.patterns,
-            "patterns_with_blanks": self.patterns_with_blanks,
-        } | ({"data": self.changed_rows.to_json()} if self.changed_rows else {})
+        verdict = {"agree": self.agree, "verdict": self.verdict, "witness": self.witness}
+        return verdict | plain_fields(self) | ({"data": plain(self.changed_rows)} if self.changed_rows else {})
 
 
 def _rules_by_text(program: Program) -> dict[str, Rule]:
     rows = (pair for table in program.tables for pair in zip(table.rows, table.as_rules.rules, strict=True))
     texts = {print_statement(row.written): rule for row, rule in rows}
     return texts | {print_statement(rule.written): rule for decision in decisions(program) for rule in decision.rules}
-
-
-def _roots(shared: JointLowering, names: list[str]) -> list[Term]:
-    return [term for name in names for term in shared.pair(name) if term]
-
-
-def _axes(shared: JointLowering, names: list[str]) -> list[Axis]:
-    return make_axes(shared.inputs, _roots(shared, names))
 
 
 class _ChangeSearch:
@@ -136,7 +103,8 @@ class _ChangeSearch:
         self.names = [
             name for name in dict.fromkeys(kept) if shared.old[name] is not shared.new.get(name) or not self.provable
         ]
-        self.axes = _axes(shared, self.names)
+        self.axes = make_axes(shared.inputs, shared.roots(self.names))
+        self.usual = {axis.name: axis.cells[0].answer for axis in self.axes}
         self.countable = self.provable and not any(axis.is_real for axis in self.axes)
         # A blank tick-all item would be counted once for each set of ticks.
         self.blanks_countable = self.countable and not any(
@@ -219,9 +187,9 @@ class _ChangeSearch:
         self.try_edited_rules(waiting)
         self.wander([name for name in waiting if name not in self.settled])
         shared, axes = self.shared, self.axes
-        if any(OPS[term.op].family == "table" for term in reachable(_roots(shared, waiting))):
+        if any(OPS[term.op].family == "table" for term in reachable(shared.roots(waiting))):
             shared = JointLowering(self.old.program, self.new.program, self.in_interview, lookups=False)
-            axes = _axes(shared, waiting)
+            axes = make_axes(shared.inputs, shared.roots(waiting))
         search = SolverSearch(shared.terms, axes, shared.ends)
         for position, name in enumerate(waiting):
             share = time.monotonic() + (self.deadline - time.monotonic()) / (len(waiting) - position)
@@ -248,7 +216,6 @@ class _ChangeSearch:
     def try_edited_rules(self, names: list[str]) -> None:
         programs = self.old.program, self.new.program
         texts = [_rules_by_text(program) for program in programs]
-        usual = {axis.name: axis.cells[0].answer for axis in self.axes}
         for program, own, others in zip(programs, texts, reversed(texts), strict=True):
             edited = [rule for text, rule in own.items() if text not in others][:_MOST_EDITED_RULES]
             for _, codes in rule_respondents(program, set(edited)) if edited else ():
@@ -256,16 +223,15 @@ class _ChangeSearch:
                     answers = {
                         given.name: given.domain.answer(code or 0) for given, code in codes.items() if not given.choices
                     }
-                    self.replay(usual | answers, Tier.COMPLETE, names)
+                    self.replay(self.usual | answers, Tier.COMPLETE, names)
 
     def unproved(self) -> list[str]:
         return [name for name, moves in self.doubts.items() if any((name, x) not in self.changes for x in moves)]
 
     def _near_examples(self) -> Iterator[dict[str, object]]:
         """The old file's TEST lines, each with one answer changed. They are ordinary people, and often near a cut."""
-        usual = {axis.name: axis.cells[0].answer for axis in self.axes}
         for test in self.old.program.tests:
-            start = usual | {name: answer for name, answer in test.answers.items() if name in usual}
+            start = self.usual | {name: answer for name, answer in test.answers.items() if name in self.usual}
             yield from (start | {axis.name: cell.answer} for axis in self.axes for cell in axis.cells_near_cuts())
 
     def try_respondents(self) -> None:
@@ -318,7 +284,7 @@ def diff(
     changes.sort(key=lambda change: (not change.loses_alert, change.tier, order[change.result], -(change.count or 0)))
     witness = changes[0].witness if changes else None
     if witness is None and any(edit.code in _RESHAPING for edit in edits):
-        witness = as_given(scoring.shared.inputs, {axis.name: axis.cells[0].answer for axis in scoring.axes})
+        witness = as_given(scoring.shared.inputs, scoring.usual)
     totals = [
         math.prod(axis.size(tier) for axis in scoring.axes) if countable else None
         for tier, countable in ((Tier.COMPLETE, scoring.countable), (Tier.BLANK, scoring.blanks_countable))

@@ -109,6 +109,9 @@ class JointLowering:
         """An old result, and the new one of its name."""
         return self.old[name], self.new.get(name)
 
+    def roots(self, names: list[str]) -> list[Term]:
+        return [term for name in names for term in self.pair(name) if term]
+
     def _outputs(self, program: Program, never_asked: list[Input]) -> dict[str, Term]:
         lowering, made = Lowering(program, "general", Terms(), bitwise=False, lookups=self._lookups), dict[Term, Term]()
         outputs = lowering.lowered().outputs
