@@ -56,7 +56,7 @@ def _fitted(table: Table, width: int) -> list[str]:
     """Figures are never cut short: a table that fits in no layout overflows."""
     lines = []
     for layout in LAYOUTS:
-        if max(map(_width, lines := _table(table, *layout))) <= width or width == UNLIMITED:
+        if _width((lines := _table(table, *layout))[0]) <= width or width == UNLIMITED:
             break
     return lines
 

@@ -162,7 +162,8 @@ def reliability(total: KeyedSum, rows: np.ndarray, items: dict[str, ItemFigures]
     design = design.take(rows & total.complete)
     weights = design.weights_of(n)
     centred = complete - weights @ complete / max(n, 1)
-    variances, with_total = weights @ centred**2, centred.T @ (weights * centred.sum(axis=1))
+    products = (centred.T if design.weights is None else centred.T * weights) @ centred
+    variances, with_total = products.diagonal(), products.sum(axis=1)
     total_variance = float(with_total.sum())
     rest_variances = total_variance - 2 * with_total + variances
     for place, name in enumerate(total.items):
