@@ -4,25 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from ..documents.document import Block, Document, Heading, Report, Table, Text
 from ..documents.plots import bars, lines
 from ..grammar.source import fold
-from ..responses.formats.reading import read_table
 from ..responses.notes import Note
 from ..responses.options import DataOptions, check_options
-from ..rules import RulesLike, as_rules
-from ..study.design import Design, sampled_rows
+from ..study.design import Design
 from ..study.groups import read_groups
 from ..study.items import read_scale
 from ..study.provenance import data_line
+from ..study.truth import WITHOUT_CONDITION
 from ..words import mean_sd, number_text, p_value, percent, percent_with_interval, some, with_interval, with_share
-from .accuracy.pairing import WITHOUT_CONDITION
 from .item_figures import MOST_SCALE_POINTS, GroupDifference, ScaleSummary, designed_differences, differences, summarise
 from .statistics.significance import Significance
+
+if TYPE_CHECKING:
+    from ..rules import RulesLike
 
 RELIABILITY_COLUMNS = ["Complete", "Total, mean (SD)", "Alpha"]
 
@@ -133,19 +134,15 @@ def describe(
 ) -> Description:
     """An item is endorsed by any answer above the scale's lowest, or by one of `endorsed_from` or more."""
     check_options(describe, options)
-    instrument = None if instrument is None else as_rules(instrument)
-    table = read_table(data, inputs_of=instrument.program if instrument else None, **options)
-    table, design, notes = sampled_rows(table, weight, cluster)
-    answers = read_scale(table, items, scale, instrument, result, by, design)
+    table, design, answers = read_scale(data, items, scale, instrument, result, by, weight, cluster, options)
     endorsed = answers.values > answers.lowest if endorsed_from is None else answers.values >= endorsed_from
-    turned = [name for name in answers.names if any(name in total.reversed for total in answers.sums.values())]
     whole = summarise(answers, np.ones(len(table), dtype=bool), endorsed, design)
     found = Description(
         **vars(whole),
         endorsement=endorsement_words(answers.lowest, endorsed_from),
-        reversed=turned,
+        reversed=answers.reversed,
         invalid=answers.invalid,
-        notes=[*notes, *answers.notes],
+        notes=answers.notes,
         source=data_line(table, design),
         design=design,
     )

@@ -14,11 +14,6 @@ from ..responses.table import Table
 from ..words import some
 
 
-def refuse_empty(table: Table) -> None:
-    if not len(table):
-        raise InputError(f"{table.name} has no rows" + (" that --where takes" if table.left_out else ""))
-
-
 def read_answers(
     program: Program, table: Table, inputs: Collection[Input] | None = None, *, refuse_invalid: bool = False
 ) -> Answers:

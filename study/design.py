@@ -100,6 +100,11 @@ class Design:
 PLAIN = Design()
 
 
+def refuse_empty(table: Table) -> None:
+    if not len(table):
+        raise InputError(f"{table.name} has no rows" + (" that --where takes" if table.left_out else ""))
+
+
 def read_design(table: Table, weight: str | None, cluster: str | None) -> Design:
     """For every row of the table. `cluster` may name several columns, such as a stratum and the unit within it."""
     weights, clusters, names = None, None, ()

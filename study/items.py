@@ -1,27 +1,32 @@
 """A scale's items as numbers."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..compiler.analysis.sums import Sum, Sums
 from ..compiler.ir.program import Domain, Formula, Input, Program, Trait
 from ..errors import InputError
 from ..responses.columns import read_items, read_numbers, refuse_miscoded_items
+from ..responses.formats.reading import read_table
 from ..responses.matching import select_columns
 from ..responses.notes import Note
-from ..responses.options import refuse_unused_options
+from ..responses.options import DataOptions, refuse_unused_options
 from ..responses.table import Table
-from ..rules import RulesLike, as_rules
-from .answers import refuse_empty
-from .design import PLAIN, Design
+from .design import Design, refuse_empty, sampled_rows
 from .groups import split_choice
 from .strays import refuse_strays, stray_text
-from .study import Study
 from .truth import pick_result
+
+if TYPE_CHECKING:
+    from ..compiler.analysis.sums import Sum
+    from ..rules import RulesLike
+    from .study import Study
 
 
 @dataclass
@@ -46,34 +51,53 @@ class ScaleAnswers:
     values: np.ndarray
     lowest: np.ndarray
     sums: dict[str, KeyedSum]
+    notes: list[Note]
     invalid: int = 0
-    notes: list[Note] = field(default_factory=list)
+    program: Program | None = None
+
+    @property
+    def reversed(self) -> list[str]:
+        return [name for name in self.names if any(name in total.reversed for total in self.sums.values())]
 
 
 def read_scale(
-    table: Table,
+    data: Any,
     items: str | Sequence[str],
     scale: str | None,
     instrument: RulesLike | None,
     result: str | None,
     group: str | None,
-    design: Design = PLAIN,
-) -> ScaleAnswers:
-    """The `items` of a table, or an instrument's, or those of its `result`. `group` and `design` are read too."""
+    weight: str | None,
+    cluster: str | None,
+    options: DataOptions,
+) -> tuple[Table, Design, ScaleAnswers]:
+    """The sampled rows, with their `items`, or an instrument's, or those of its `result`. `group` is read too."""
+    program = None
+    if instrument is not None:
+        from ..rules import as_rules  # Loading the compiler is a fifth of the time that a small table takes.
+
+        program = as_rules(instrument).program
+    table, design, left_out = sampled_rows(read_table(data, inputs_of=program, **options), weight, cluster)
     grouped = [*design.columns, *([] if group is None else [split_choice(table, group)[0]])]
     refuse_empty(table)
-    if instrument is None:
-        if not items or result:
-            raise InputError("name the items with --items, or a rule file that declares them with --instrument")
-        names = select_columns(table, items)
-        refuse_unused_options(table, columns=names + grouped)
-        values = item_matrix(table, names, scale)
-        lowest = parse_scale(scale)[0] if scale else np.fmin.reduce(values, axis=None)
-        return ScaleAnswers(names, values, np.full(len(names), lowest), {"total": KeyedSum(names, values)})
-    if items or scale:
-        raise InputError("--instrument gives the items and their scale: leave out --items and --scale")
-    program = as_rules(instrument).program
-    refuse_unused_options(table, [program], grouped)
+    if program:
+        if items or scale:
+            raise InputError("--instrument gives the items and their scale: leave out --items and --scale")
+        refuse_unused_options(table, [program], grouped)
+        return table, design, _instrument_answers(table, program, result, left_out)
+    if not items or result:
+        raise InputError("name the items with --items, or a rule file that declares them with --instrument")
+    names = select_columns(table, items)
+    refuse_unused_options(table, columns=names + grouped)
+    values = item_matrix(table, names, scale)
+    lowest = np.full(len(names), parse_scale(scale)[0] if scale else np.fmin.reduce(values, axis=None))
+    return table, design, ScaleAnswers(names, values, lowest, {"total": KeyedSum(names, values)}, left_out)
+
+
+def _instrument_answers(table: Table, program: Program, result: str | None, notes: list[Note]) -> ScaleAnswers:
+    from ..compiler.analysis.sums import Sums
+    from .study import Study
+
     wanted = pick_result(program, result).mentions if result else program.declared
     inputs = [item for item in scale_items(program) if item in wanted]
     if not inputs:
@@ -86,7 +110,7 @@ def read_scale(
     # A total may also take points from fields, from ticks, and from items whose answers are words.
     study = Study.read(table, program, {*inputs, *(one for total in totals.values() for one in total.inputs)})
     names, values = [item.name for item in inputs], study.values(inputs)
-    sums, notes = {name: keyed_sum(total, study) for name, total in totals.items()}, study.answers.notes
+    sums, notes = {name: keyed_sum(total, study) for name, total in totals.items()}, [*notes, *study.answers.notes]
     for trait in program.traits:
         own = [item for item in inputs if any(item is one.input for one in trait.items)]
         summed = any(total.items == [item.name for item in own] for total in sums.values())
@@ -97,7 +121,7 @@ def read_scale(
     if not sums and any(isinstance(one, Formula) and one not in program.alerts for one in program.results):
         notes = [*notes, Note("No score of the rule file is a sum of these items: a total here is their plain sum.")]
         sums["plain sum"] = KeyedSum(names, values)
-    return ScaleAnswers(names, values, lowest, sums or {"total": KeyedSum(names, values)}, invalid, notes)
+    return ScaleAnswers(names, values, lowest, sums or {"total": KeyedSum(names, values)}, notes, invalid, program)
 
 
 def is_scale(total: Sum) -> bool:

@@ -7,18 +7,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..compiler.ir.program import Input, Program
 from ..errors import InputError
-from ..responses.answers import Answers, decode_inputs
-from ..responses.filtering import RowFilter
 from ..responses.table import Table
 from ..words import counted
 from .design import PLAIN, Design
 from .fingerprint import fingerprint, shared_rows
-from .study import Study
+
+if TYPE_CHECKING:
+    from ..responses.answers import Answers
+    from .study import Study
 
 MOST_INPUTS = 6
 # With fewer, one row would move the fingerprint too much.
@@ -88,10 +90,14 @@ def _rows_of(note: re.Match[str], program: Program, table: Table) -> int:
 
 
 def _filtered(table: Table, where: str | None) -> Table:
+    from ..responses.filtering import RowFilter
+
     return next(iter(RowFilter(where, tell=lambda note: None).over([table]))) if where else table
 
 
 def _values(program: Program, inputs: Sequence[Input], table: Table) -> np.ndarray:
+    from ..responses.answers import decode_inputs
+
     return _answered(decode_inputs(program, table, inputs), [one.name for one in inputs])
 
 

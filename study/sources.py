@@ -14,8 +14,8 @@ from ..responses.answers import decode_inputs
 from ..responses.options import refuse_unused_options
 from ..responses.table import Table
 from ..rules import RulesLike, as_rules
-from .answers import refuse_empty
 from .bands import Bands, parse_bands
+from .design import refuse_empty
 from .labels import truth_from_column
 from .scores import Total, own_score, read_total
 from .truth import Truth, banded, candidate_results, labels_of, merge_classes, truth_from_rules

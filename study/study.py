@@ -12,8 +12,8 @@ from ..compiler.ir.program import Input, Program
 from ..errors import InputError
 from ..responses.answers import Answers
 from ..responses.table import Table
-from .answers import as_scored, read_answers, refuse_empty
-from .design import PLAIN, Design, read_design
+from .answers import as_scored, read_answers
+from .design import PLAIN, Design, read_design, refuse_empty
 from .splits import Seed, assign_folds, hold_out
 from .truth import Truth
 

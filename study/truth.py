@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from ..responses.columns import Column
 
 NO_YES = ["no", "yes"]
+WITHOUT_CONDITION = re.compile(r"(no|not|non)[ _-].*|no|false|0|negative|well|healthy|control|none|normal|absent|low")
 MOST_CLASSES = 50
 MOST_NUMBERED_CLASSES = 10
 SEVERITIES = "none,normal,minimal,low,mild,medium,moderate,moderately severe,high,severe,very severe,extremely severe"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -16,11 +15,19 @@ from ...grammar.source import fold
 from ...responses.answers import Answers
 from ...responses.notes import Note
 from ...study.answers import as_scored, values_of
-from ...study.truth import MOST_NUMBERED_CLASSES, NO_YES, Truth, classes_of, find_class, labels_of, merge_classes
+from ...study.truth import (
+    MOST_NUMBERED_CLASSES,
+    NO_YES,
+    WITHOUT_CONDITION,
+    Truth,
+    classes_of,
+    find_class,
+    labels_of,
+    merge_classes,
+)
 from ...words import number_text, quoted, some
 
 PLAIN_ANSWERS = {"no": 0, "false": 0, "0": 0, "negative": 0, "yes": 1, "true": 1, "1": 1, "positive": 1}
-WITHOUT_CONDITION = re.compile(r"(no|not|non)[ _-].*|no|false|0|negative|well|healthy|control|none|normal|absent|low")
 
 
 @dataclass

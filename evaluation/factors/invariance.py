@@ -5,25 +5,27 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from ...compiler.ir.program import Program
 from ...documents.document import Block, Document, Report, Table, Text, plain, plain_fields
 from ...documents.plots import bars
 from ...errors import InputError, did_you_mean
 from ...grammar.source import fold
-from ...responses.formats.reading import read_table
 from ...responses.notes import Note
 from ...responses.options import DataOptions, check_options
-from ...rules import Rules, RulesLike, as_rules
-from ...study.design import Design, sampled_rows
+from ...study.design import Design
 from ...study.groups import read_groups
 from ...study.items import ScaleAnswers, read_scale
 from ...study.provenance import data_line
 from ...words import p_value, some, with_interval
 from .factor_model import LEVELS, FactorSolution, GroupMoments, fit_model, modification_indices
 from .fit_indices import ModelFit, judge_change, judge_fit, measure_fit
+
+if TYPE_CHECKING:
+    from ...rules import RulesLike
 
 MOST_ITEMS = 200
 MOST_PARAMETERS = 3_000
@@ -104,12 +106,8 @@ def invariance(
 ) -> Invariance:
     """Fit one factor to the rows with every item answered. `correlate` has pairs of items, such as "PHQ3,PHQ4"."""
     check_options(invariance, options)
-    instrument = None if instrument is None else as_rules(instrument)
-    table = read_table(data, inputs_of=instrument.program if instrument else None, **options)
-    table, design, notes = sampled_rows(table, weight, cluster)
-    answers = read_scale(table, items, scale, instrument, result, group, design)
-    turned = {name for total in answers.sums.values() for name in total.reversed}
-    names = one_scale(answers, instrument) if instrument else answers.names
+    table, design, answers = read_scale(data, items, scale, instrument, result, group, weight, cluster, options)
+    names, turned = one_scale(answers, answers.program) if answers.program else answers.names, answers.reversed
     values = answers.values[:, [name in names for name in answers.names]] * [-1 if x in turned else 1 for x in names]
     if not 3 <= len(names) <= MOST_ITEMS:
         raise InputError(f"a one-factor model takes 3 to {MOST_ITEMS} items, not {len(names)}")
@@ -132,7 +130,7 @@ def invariance(
         correlated=[(names[first], names[second]) for first, second in pairs],
         suggestions=suggest(single, everyone, names),
         models=models,
-        warnings=[*notes, *answers.notes, *improper(single, "single", names)],
+        warnings=[*answers.notes, *improper(single, "single", names)],
         source=data_line(table, design),
         design=design,
     )
@@ -161,13 +159,13 @@ def invariance(
     return found
 
 
-def one_scale(answers: ScaleAnswers, instrument: Rules) -> list[str]:
+def one_scale(answers: ScaleAnswers, program: Program) -> list[str]:
     """The items of the sum that takes in all the others. A file's subscales are not meant to be one factor."""
     scales = {name: set(total.items).intersection(answers.names) for name, total in answers.sums.items()}
     summed = set[str]().union(*scales.values())
     if summed in scales.values():
         return [name for name in answers.names if name in summed] if len(summed) >= 3 else answers.names
-    uses = {one.name: {used.name for used in one.mentions if used.is_item} for one in instrument.program.results}
+    uses = {one.name: {used.name for used in one.mentions if used.is_item} for one in program.results}
     choices = [name for name, items in uses.items() if items in scales.values() and len(items) >= 3]
     choose = f"choose one, as in --result {choices[0]}, or " if choices else ""
     raise InputError(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ...compiler.ir.program import Trait
 from ...errors import InputError
-from ...evaluation.statistics.metrics import Z
+from ...evaluation.statistics.significance import Z
 from ...evaluation.statistics.survey import covariance, critical_t, degrees_of_freedom
 from ...grammar import syntax
 from ...grammar.parser import parse_condition

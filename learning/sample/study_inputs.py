@@ -13,7 +13,8 @@ from ...responses.columns import read_column, read_items
 from ...responses.formats.reading import read_table
 from ...responses.matching import select_columns
 from ...responses.table import Table
-from ...study.answers import read_answers, refuse_empty
+from ...study.answers import read_answers
+from ...study.design import refuse_empty
 from ...study.scores import own_score
 from ...study.study import Study
 from ...study.truth import labels_of
