@@ -60,7 +60,7 @@ def result_lines(program: Program, name: str, account: Mapping[str, Any], words:
     result, value = next(result for result in program.results if result.name == name), account["value"]
     caption, say = result.caption, result.say if isinstance(result, Formula) and value is True else None
     if isinstance(result, Decision) and value is not None:
-        position = [each if isinstance(each, str) else float(each) for each in result.outcomes].index(value)
+        position = result.scored.index(value)
         say = result.says.get(position)
         if words and isinstance(value, str) and words.outcome(result, position) != value:
             caption = f"{words.caption(result)}: {words.outcome(result, position)}"

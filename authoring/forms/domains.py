@@ -84,8 +84,9 @@ def _listed(question: Question, by_label: bool) -> Answers:
     if not options or len({fold(option.code) for option in question.options}) < len(question.options):
         raise LeftOutError("its answers cannot be told apart")
 
-    answers = (_by_label if by_label else _by_code)(question, options, absent)
-    answers.weighted = any(option.weight is not None for option in options)
+    weighted = any(option.weight is not None for option in options)
+    answers = (_by_label if by_label else _by_code)(question, options, absent, weighted)
+    answers.weighted = weighted
     answers.domain.tick_any = question.several
     if nothing:
         answers.domain.none_label, answers.nothing = nothing.label, nothing.code
@@ -127,15 +128,13 @@ def _worded(options: list[Option], texts: list[str], points: list[Decimal | None
     return Answers(syntax.Domain(choices=tuple(choices)), dict(values), number=None)
 
 
-def _by_code(question: Question, options: list[Option], absent: list[Option]) -> Answers:
+def _by_code(question: Question, options: list[Option], absent: list[Option], weighted: bool) -> Answers:
     """REDCap and ODK export codes, so those are the values."""
     numbers, weights = [number_in(option.code) for option in options], [option.weight for option in options]
-    weighted = any(weight is not None for weight in weights)
     if every := _distinct_wholes(numbers + [number_in(option.code) for option in absent]):
         labelled = _can_label(options + absent, every)
-        answers = _coded(
-            options, every[: len(options)], labelled, weighted and (weights != numbers or question.several)
-        )
+        has_points = weighted and (weights != numbers or question.several)
+        answers = _coded(options, every[: len(options)], labelled, has_points)
         answers.domain.missing = _coded(absent, every[len(options) :], labelled, False).domain.choices
     else:
         labelled = all(fold(option.code) == fold(option.label) for option in options)
@@ -149,12 +148,11 @@ def _by_code(question: Question, options: list[Option], absent: list[Option]) ->
     return answers
 
 
-def _by_label(question: Question, options: list[Option], absent: list[Option]) -> Answers:
+def _by_label(question: Question, options: list[Option], absent: list[Option], weighted: bool) -> Answers:
     """FHIR responses are read by their labels, so weights can be the codes, unless its own codes clash."""
     if len({fold(option.label) for option in options + absent}) < len(options + absent):
         raise LeftOutError("its answers cannot be told apart")
     numbers, weights = [number_in(option.code) for option in options], [option.weight for option in options]
-    weighted = any(weight is not None for weight in weights)
     codes = _distinct_wholes(weights if weighted else numbers, _LARGEST_SCORE)
     misleading = codes and any(number in codes and number != code for number, code in zip(numbers, codes, strict=True))
     if codes and _can_label(options, codes) and not misleading and not (weighted and question.several):

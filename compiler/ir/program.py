@@ -251,6 +251,11 @@ class Decision(Definition):
     def numeric(self) -> bool:
         return bool(self.outcomes) and not isinstance(self.outcomes[0], str)
 
+    @property
+    def scored(self) -> list[str | float]:
+        """The outcomes as a scorer gives them."""
+        return [outcome if isinstance(outcome, str) else float(outcome) for outcome in self.outcomes]
+
 
 class TraitItem(NamedTuple):
     input: Input

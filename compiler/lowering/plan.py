@@ -130,7 +130,7 @@ class Plan:
             case Decision():
                 fields: dict[str, Any] = {"only_if": self._expression(definition.only_if)} if definition.only_if else {}
                 if definition.says:
-                    outcomes = [each if isinstance(each, str) else float(each) for each in definition.outcomes]
+                    outcomes = definition.scored
                     fields["say"] = [[outcomes[position], text] for position, text in definition.says.items()]
                 rules = [self._rule(rule) for rule in definition.rules]
                 return self._add("decide", self._settled(definition), name=definition.name, **fields, rules=rules)

@@ -72,10 +72,9 @@ def _question(question: Question) -> dict[str, object]:
 
 def _result(program: Program, result: Definition, places: dict[Input, int]) -> dict[str, object]:
     """`reads` and `awaits` are positions among the questions."""
-    outcomes = result.outcomes if isinstance(result, Decision) else []
     return {
         "alert": is_alert(result),
-        "outcomes": [outcome if isinstance(outcome, str) else float(outcome) for outcome in outcomes],
+        "outcomes": result.scored if isinstance(result, Decision) else [],
         "reads": [places[given] for given in inputs_behind(program, [result]) if not given.tick],
         "awaits": [places[given] for given in fields_awaited(program, result)] if is_alert(result) else [],
     }

@@ -94,9 +94,8 @@ def _lines(result: Definition, at: int, first: Words) -> Iterator[Line]:
         yield Line("number", at, None, _captioned(result, lambda words: ""))
     if not isinstance(result, Decision):
         return
-    for position, outcome in enumerate(result.outcomes):
-        value = outcome if isinstance(outcome, str) else float(outcome)
-        if isinstance(outcome, str):
+    for position, value in enumerate(result.scored):
+        if isinstance(value, str):
             named = partial(Words.outcome, decision=result, position=position)
             yield Line("result", at, value, _captioned(result, named))
         if first.say(result, position):

@@ -12,9 +12,7 @@ from .script import DEFAULT_NAME, check_name
 
 def _type(result: Definition, program: Program) -> str:
     if isinstance(result, Decision):
-        return " | ".join(
-            inert_json(outcome if isinstance(outcome, str) else float(outcome)) for outcome in result.outcomes
-        )
+        return " | ".join(map(inert_json, result.scored))
     return "boolean" if result in program.alerts else "number"
 
 
