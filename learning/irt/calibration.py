@@ -92,11 +92,15 @@ def calibrate(
         if parameters is not None:
             reading, inputs_for = options if table is None else {}, partial(source.published, table)
             trait = read_parameters(parameters, model or "", new_name, items, inputs_for, **reading)
+            kept = source.modelled([item.input for item in trait.items])
+            trait = replace(trait, items=[trait.items[at] for at in kept])
         else:
             inputs, categories = source.from_table(_required(whole), items)
             model, grouping = model or ("bifactor" if groups else "graded"), parse_groups(groups, inputs)
+            kept = source.modelled(inputs)
+            inputs, categories = [inputs[at] for at in kept], categories[usable][:, kept]
             estimation = estimate(
-                inputs, categories[usable], model, new_name, grouping, min_loading, max_cycles, advance, design
+                inputs, categories, model, new_name, grouping, min_loading, max_cycles, advance, design
             )
             trait = estimation.trait
             source.notes += estimation.notes

@@ -21,7 +21,8 @@ from ..drafting.question_limits import alert_items, asked_first, longest_intervi
 from ..drafting.rule_file import Draft, assemble, defined_names
 from ..sample.domains import given_domains
 from ..sample.study_inputs import choose, read_study, reading_notes, select_inputs
-from .estimation import ItemNote
+from .estimation import FEWEST_ITEMS, ItemNote
+from .filled_answers import needed_fills, without_fills, without_recorded_fills
 from .likelihood import Floats, Integers
 
 
@@ -56,7 +57,8 @@ class ItemSource:
             raise InputError(
                 f'the answers to {some(unordered, 5)} are text: give their order, as in --scale "LOW, HIGH"'
             )
-        codes = dict(zip(study.recorded.names, study.recorded.values.T, strict=True))
+        answers = without_recorded_fills(self.program, study.recorded) if self.program else study.recorded
+        codes = dict(zip(answers.names, answers.values.T, strict=True))
         # A blank column has no domain to infer. Any will do, as the fit drops it and says so.
         blank = [item for item in new if np.isnan(codes[item.name]).all()]
         inputs = [replace(item, domain=Domain("whole", 0, 1)) if item in blank else item for item in inputs]
@@ -64,6 +66,16 @@ class ItemSource:
             advice = "leave them out, or give their range with --scale"
             raise InputError(f"an item needs a few ordered whole-number answers, unlike {some(wide, 5)}: {advice}")
         return inputs, np.column_stack([categories_of(item, codes[item.name]) for item in inputs])
+
+    def modelled(self, items: Sequence[Input]) -> list[int]:
+        """The places of the items that a trait can have."""
+        filled = needed_fills(self.program, [item.name for item in items], self.extending) if self.program else []
+        cause = "other lines need the OTHERWISE value, which a trait would take for an answer"
+        if filled and len(items) - len(filled) < FEWEST_ITEMS:
+            remedy = "use --instrument in place of --extend" if self.extending else "add items"
+            raise InputError(f"too few items are left without {some(filled, 5)}, where {cause}: {remedy}")
+        self.notes += [ItemNote(name, "dropped", f"dropped: {cause}") for name in filled]
+        return [at for at, item in enumerate(items) if item.name not in filled]
 
     def take_study(self, study: Study) -> None:
         self.study = study
@@ -125,7 +137,9 @@ class ItemSource:
     def rules(self, trait: Trait, title: str | None, added: list[syntax.Statement]) -> Rules:
         refuse_collisions(self.names(trait), defined_names(added), "--name")
         inputs = [item.input for item in trait.items]
-        return assemble(Draft(added, [item.name for item in inputs]), inputs, title, (), self.program, self.extending)
+        names = [item.name for item in inputs]
+        rules = assemble(Draft(added, names), inputs, title, (), self.program, self.extending)
+        return rules if self.extending else without_fills(rules, names)
 
 
 def parse_groups(groups: str | Sequence[str] | Mapping[str, str | Sequence[str]], items: list[Input]) -> dict[str, str]:

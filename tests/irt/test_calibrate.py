@@ -14,7 +14,8 @@ from rulescore.learning.irt.calibration import calibrate
 from rulescore.learning.irt.estimation import ConvergenceError
 from rulescore.learning.irt.likelihood import Grid, Likelihood, even_nodes
 from rulescore.learning.irt.simulation import simulate
-from support.traits import chances, made_up
+from support.interviews import interview
+from support.traits import chances, dense_score, made_up
 
 GROUPS = ["a=Q1,Q4,Q7,Q10", "b=Q2,Q5,Q8,Q11", "c=Q3,Q6,Q9,Q12"]
 
@@ -183,6 +184,46 @@ def test_an_instruments_alert_is_kept_and_asked():
     assert "wording: PHQ1" in calibrate(by_wording, instrument="phq9", items=items).notes[0].message
     extended = calibrate(answers, items, extend="phq9", max_questions=2)
     assert "still asks PHQ1" in extended.notes[-1].message
+
+
+GATED = (
+    "ITEM Q1, Q2, Q3, Q4, Q5, Q6, Q7: 0..3\nASK Q1, Q2\nASK Q3..Q5 WHEN Q1 + Q2 >= 3 OTHERWISE 0\n"
+    "SCORE total = SUM(Q1..Q7)\n"
+)
+
+
+def gated_sample(fill):
+    bank = pd.DataFrame({"item": [f"Q{number}" for number in range(1, 8)], "a": 2, "b1": -1, "b2": 0.2, "b3": 1.3})
+    rows = simulate(calibrate(parameters=bank, model="graded").rules, 2000).to_pandas().filter(regex="^Q")
+    rows.loc[rows.Q1 + rows.Q2 < 3, "Q3":"Q5"] = fill
+    return rows
+
+
+@pytest.mark.parametrize("alert", ["", "ALERT risk IF Q4 >= 2 # allow: passed-over\n"])
+def test_a_gated_test_scores_only_the_answers_that_the_full_form_would_get(alert):
+    full, rows = rulescore.parse(GATED + alert), gated_sample(np.nan)
+    found = calibrate(rows, instrument=full, until_se=0.45)
+    assert found.summary()["dropped"] == ["Q4"] * bool(alert)
+    for row in rows[:60].fillna(3).astype(int).to_dict("records"):
+        (asked, results), (allowed, expected) = interview(found.rules, row), interview(full, row)
+        assert set(asked) <= set(allowed) and results.get("risk") == expected.get("risk")
+        dense = dense_score(found.trait, {item: row[item] for item in asked})
+        assert (results["trait"], results["trait_se"]) == pytest.approx(dense, abs=1e-4)
+        assert results["status"] == "complete"
+
+
+def test_values_that_skip_logic_filled_into_a_table_are_not_fitted():
+    found = calibrate(gated_sample(0), instrument=rulescore.parse(GATED))
+    assert [item.slope for item in found.trait.items] == pytest.approx([2] * 7, abs=0.35)
+
+
+def test_an_extended_file_keeps_its_filled_values_out_of_the_trait():
+    full, rows = rulescore.parse(GATED), gated_sample(np.nan)
+    found = calibrate(rows, "Q1..Q7", extend=full)
+    assert found.summary()["dropped"] == ["Q3", "Q4", "Q5"]
+    assert found.rules.score({"Q1": 1, "Q2": 0, "Q6": 1, "Q7": 1})["total"] == 3
+    with pytest.raises(InputError, match="--instrument in place of --extend"):
+        calibrate(rows, "Q1..Q5", extend=full)
 
 
 @pytest.mark.parametrize(

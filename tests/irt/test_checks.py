@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 from scipy import stats
 
-from rulescore import InputError, calibrate, evaluate
+from rulescore import InputError, calibrate, evaluate, simulate
 from rulescore.cli.main import main
 
 DATA = Path(__file__).with_name("checks_simulated.csv")
@@ -48,6 +48,15 @@ def test_errors_fit_and_dependence(case):
     fits = figure(checks, "s_x2")
     assert [fit.chi2 for fit in fits] == pytest.approx(expected["s_x2"], rel=0.01)
     assert [fit.df for fit in fits] == pytest.approx(expected["df"], abs=0)
+
+
+def test_s_x2_keeps_its_level_where_most_cells_are_pooled():
+    """Under a model that holds, the statistic is chi-square: its p-values are uniform."""
+    bank = pd.DataFrame({"item": [f"Q{at}" for at in range(25)], "a": np.linspace(1.5, 3.5, 25)})
+    rules = calibrate(parameters=bank.assign(b1=0.2, b2=1, b3=1.8, b4=2.5), model="graded").rules
+    fits = [figure(calibrate(simulate(rules, 700, seed=seed), "Q*").checks, "s_x2") for seed in range(8)]
+    chances = np.array([fit.p for own in fits for fit in own])
+    assert (chances < 0.05).mean() < 0.1 and chances.mean() == pytest.approx(0.5, abs=0.1)
 
 
 def test_omega_and_the_rasch_model_s_spread():
