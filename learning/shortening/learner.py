@@ -14,6 +14,7 @@ from ...rules import Rules
 from ...study.replay import replay
 from ..priorities import rising_order
 from .form.full_form import FullForm
+from .form.linked import JointTarget
 from .form.target import Target
 from .sample.arrays import ProblemMaker
 from .sample.rows import Rows
@@ -21,7 +22,7 @@ from .search.one_result import Candidate, TooShort
 from .search.policy import GO_ON, Policy
 from .search.problem import Array, Problem
 from .search.several_results import SharedSearch, length, together
-from .search.trade import Trade
+from .search.trade import JointPriorities, Trade
 from .writing.score_estimate import add_estimate
 from .writing.writer import NO_STOPS, Writer
 
@@ -39,24 +40,43 @@ class Result(NamedTuple):
 
 
 class ShortFormLearner:
+    """`results` has every result. `scales` has what gets stops or an estimate, and `staged` the ones with stops."""
+
     def __init__(self, rows: Rows, held: Array, trade: Trade, seed: int) -> None:
         self.form, self.training, self.tested = rows.form, rows.study.take(~held), rows.study.take(held)
         form, items = self.form, sum(used.is_item for used in self.form.inputs)
-        limits = form.shares_of(trade) if trade.limit else []
+        limits = dict(zip(form.scales, form.shares_of(trade), strict=True)) if trade.limit else {}
         if trade.max_questions is not None and trade.max_questions >= items:
             trade = replace(trade, max_questions=None, questions=trade.questions or items)
-        self.trade, self.results = trade, list[Result]()
-        maker = ProblemMaker(form, rows.study, held, trade, seed)
+        self.trade, maker = trade, ProblemMaker(form, rows.study, held, trade, seed)
+
+        def split(target: Target, stand_in: Array) -> tuple[Problem, Problem]:
+            problem = maker.problem(target, stand_in)
+            return problem.take(np.flatnonzero(~held)), problem.take(np.flatnonzero(held))
+
+        self.results: dict[Target, Result] = {}
         own_trades = trade.by_result({target.name: target.outcome_texts for target in form.targets})
-        for at, target in enumerate(form.targets):
-            problem = maker.problem(target, rows.stand_ins[at])
-            train, test = problem.take(np.flatnonzero(~held)), problem.take(np.flatnonzero(held))
-            own = own_trades[at].for_outcomes(target.outcome_texts, order_of(target, train))
-            if trade.limit:
-                own = replace(own, **{"fixed" if trade.fixed else "max_questions": limits[at]})
-            self.results.append(Result(target, own, train, test, rows.truths[at][held]))
+        for target, own, truth, stand_in in zip(form.targets, own_trades, rows.truths, rows.stand_ins, strict=True):
+            train, test = split(target, stand_in)
+            own = own.for_outcomes(target.outcome_texts, order_of(target, train))
+            self.results[target] = Result(target, own, train, test, truth[held])
+        for follower in form.followers:
+            if self.results[follower.target].trade.priorities:
+                name, leader = follower.target.name, follower.leaders[0]
+                raise InputError(f"{name} follows from {leader}, so give its floor or cost to an outcome of {leader}")
+        self.scales: list[Result] = []
+        for scale in form.scales:
+            found = self.results[scale.members[0]]
+            if isinstance(scale, JointTarget):
+                stand_ins = [rows.stand_ins[form.targets.index(each)] for each in scale.members]
+                train, test = split(scale, scale.combined(stand_ins))
+                members = [self.results[each].trade.priorities for each in scale.members]
+                priorities = JointPriorities.of(members, scale.parts, train.ranking)
+                found = Result(scale, replace(trade, priorities=priorities), train, test, test.truth)
+            limit = {"fixed" if trade.fixed else "max_questions": limits[scale]} if trade.limit else {}
+            self.scales.append(found._replace(trade=replace(found.trade, **limit)))
         self.staged = [
-            each for each in self.results if each.target.outcomes and not (trade.exact and each.target.bands is None)
+            each for each in self.scales if each.target.outcomes and not (trade.exact and each.target.bands is None)
         ]
         problems, trades = [each.train for each in self.staged], [each.trade for each in self.staged]
         self.search = SharedSearch(problems, trades, seed, form.hintable)
@@ -101,13 +121,17 @@ class ShortFormLearner:
 
     def written(self, chosen: Sequence[Candidate]) -> Rules:
         writer = Writer(self.form, self.trade)
+        hints = [choice.problem.hint for choice in chosen if choice.problem.hint]
+        hinting = {source.result for hint in hints for source in hint.sources if source.item is None}
         for choice in chosen:
-            writer.add(self.staged[choice.problem.result].target, choice.policy)
-        for each in self.results:
+            writer.add(self.staged[choice.problem.result].target, choice.policy, choice.problem.result in hinting)
+        for each in self.scales:
             if not each.target.outcomes:
                 add_estimate(writer, each.target, each.train, each.trade.limit)
             elif not any(each is other for other in self.staged):
                 writer.add(each.target)
+        for follower in self.form.followers:
+            writer.add_follower(follower)
         return writer.rules()
 
 

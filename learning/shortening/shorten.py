@@ -88,13 +88,14 @@ def shorten(
     played = replay(short, answers)
     held_out = HeldOut.replayed(learner, played)
     figures = held_out.figures()
+    notes += [*rows.notes, *filter(None, [study.design.summary()]), *cautions(learner.results.values(), figures)]
     found = Shortening(
         short,
         listed(names),
         names,
         figures,
         alerts=alerts_raised(form, answers, played),
-        notes=[*notes, *rows.notes, *filter(None, [study.design.summary()]), *cautions(learner.results, figures)],
+        notes=notes,
         reading_notes=[note.message for note in answers.notes],
         training_rows=len(learner.training),
         left_out=len(table) - len(study),
@@ -105,7 +106,7 @@ def shorten(
         held_out=learner.tested.rows,
     )
     if label is not None:
-        found.full_sum_error = full_sum_error(learner.results[0].train, learner.results[0].test)
+        found.full_sum_error = full_sum_error(learner.scales[0].train, learner.scales[0].test)
     if found.recommended if compare is None else compare:
         found.comparison = trade_curves(learner)
     options_line = f"Trade: {str(trade) or 'as recommended'}; --holdout {holdout:g} --seed {seed}."

@@ -84,6 +84,17 @@ def test_results_that_share_items_and_an_alert_count_each_question_once():
     assert found.alerts["risk"].value == 1
 
 
+@pytest.mark.parametrize("blanks", ["", " PRORATE UP TO 2 MISSING"])
+def test_a_result_that_is_left_open_does_not_take_a_later_one_with_it(blanks):
+    full = parse(scale("mood", "A", blanks=blanks) + scale("worry", "B", blanks=blanks))
+    short = shorten(full, TWO_SCALES, result=RESULTS, questions=4).rules
+    assert "_rank" in short.text
+    for row in records(blanked(TWO_SCALES[:300], 0.3)):
+        expected, given = full.score(row), interview(short, row)[1]
+        assert given == short.score(row)
+        assert all(given[name] is not None for name in RESULTS if expected[name] is not None)
+
+
 def test_a_floor_can_name_its_result():
     found = shorten(BOTH, TWO_SCALES, result=RESULTS, questions=4, sensitivity="worry.middle+=0.95")
     rates = [each.rates.get("sensitivity for middle or high") for each in found.figures.results.values()]

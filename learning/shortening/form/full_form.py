@@ -15,23 +15,42 @@ from ....errors import InputError
 from ....rules import Rules
 from ....study.bands import parse_bands
 from ....study.truth import pick_result
-from ....words import some
+from ....words import listed, some
 from ...drafting.skip_logic import bound_items, gate_inputs
 from ...sample.study_inputs import number_behind
 from ..search.trade import Trade
+from .linked import Follower, followers_among, scales_of
 from .target import Target, find_target
 
 
 @dataclass(frozen=True, eq=False)
 class FullForm:
-    """The results to be shortened, all of one program. A `paper` form asks everybody the same items."""
+    """The results to be shortened, all of one program. A `paper` form asks everybody the same items.
+
+    The results of an `exact` form are the full form's, so they agree with each other however they stop.
+    """
 
     targets: list[Target]
     paper: bool = False
+    exact: bool = False
 
     @property
     def program(self) -> Program:
         return self.targets[0].program
+
+    @cached_property
+    def followers(self) -> list[Follower]:
+        return [] if self.exact else followers_among(self.targets)
+
+    @cached_property
+    def followers_items(self) -> set[Input]:
+        return {used.declared for each in self.followers for used in each.inputs if used.declared.is_item}
+
+    @cached_property
+    def scales(self) -> list[Target]:
+        """What gets stops or an estimate of its own."""
+        following = [each.target for each in self.followers]
+        return self.targets if self.exact else scales_of([each for each in self.targets if each not in following])
 
     @cached_property
     def inputs(self) -> list[Input]:
@@ -52,15 +71,15 @@ class FullForm:
 
     @cached_property
     def deciding(self) -> set[Input]:
-        """The items that say who is asked what, or whom a result is for, and those whose ticks are summed."""
-        conditions = (condition.inputs for target in self.targets for condition in target.whom_for)
+        """The items that say who is asked what, or whom a result is for; summed ticks; and what followers read."""
+        conditions = (condition.inputs for scale in self.scales for condition in scale.whom_for)
         ticked = {used.declared for target in self.targets for used in target.summed if used.tick}
-        return {used for used in self.gates.union(ticked, *conditions) if used.is_item}
+        return {used for used in self.gates.union(ticked, self.followers_items, *conditions) if used.is_item}
 
     @cached_property
     def shared(self) -> set[Input]:
         """The items that a result's stop cannot spare, since an alert or another result may need them."""
-        uses = Counter(used for target in self.targets for used in target.result.mentions)
+        uses = Counter(used for scale in self.scales for used in scale.mentions)
         return {used for used in self.inputs if used.is_item and uses[used] > 1}.union(self.alert_items)
 
     @cached_property
@@ -82,19 +101,22 @@ class FullForm:
         alerts = [each.name for each in self.program.alerts if sum(used.is_item for used in each.mentions) > 1]
         if alerts:
             return f", since every alert is kept whole, and several items decide {some(alerts)}"
-        required = [item.name for item in self.required]
-        return f", since alerts and skip logic need {some(required)}" if required else ""
+        return f", since {self.what_is_required}" if self.required else ""
+
+    @property
+    def what_is_required(self) -> str:
+        needing = ["alerts", "skip logic", *(each.target.name for each in self.followers if each.inputs)]
+        return f"{listed(needing)} need {some([item.name for item in self.required])}"
 
     def shares_of(self, trade: Trade) -> list[int]:
         """The longest interview, dealt out by the results' sizes. Each one's share includes the required items."""
         required = set(self.required)
-        sizes = np.array([sum(used.is_item and used not in required for used in each.summed) for each in self.targets])
-        shares = np.array([required.isdisjoint(each.summed) for each in self.targets], dtype=int)
+        sizes = np.array([sum(used.is_item and used not in required for used in each.summed) for each in self.scales])
+        shares = np.array([required.isdisjoint(each.summed) for each in self.scales], dtype=int)
         least = len(required) + shares.sum()
-        most = len(required.union(used for target in self.targets for used in target.summed if used.is_item))
+        most = len(required.union(used for target in self.scales for used in target.summed if used.is_item))
         if trade.limit < least:
-            needed = f"alerts and skip logic need {some([item.name for item in self.required])}"
-            cause = needed if required else "each result needs a question"
+            cause = self.what_is_required if required else "each result needs a question"
             raise InputError(f"{'--fixed' if trade.fixed else '--max-questions'} must be at least {least}: {cause}")
         if trade.fixed and trade.limit > most:
             raise InputError(f"--fixed can be at most {most}, the number of items")
@@ -105,10 +127,10 @@ class FullForm:
     @property
     def hintable(self) -> bool:
         """Each result must be bands of its own items, in points of 1, which nothing keeps from anybody."""
-        summed = [used for target in self.targets for used in target.summed]
+        summed = [used for scale in self.scales for target in scale.members for used in target.summed]
         plain = all(
             each.bands is not None and not each.conditions and each.summands[0].unit == 1 and each.can_hand_over
-            for each in self.targets
+            for each in self.scales
         )
         return plain and not self.bound and len(set(summed)) == len(summed) and all(used.is_item for used in summed)
 
@@ -123,7 +145,8 @@ def read_form(
     notes, cut = [], None if bands is None else parse_bands(bands)
     if cut is not None:
         names = [number_behind(rules.program, pick_result(rules.program, names[0])).name]
-    form = FullForm([find_target(rules, name, cut, label is not None) for name in names], bool(trade.fixed))
+    targets = [find_target(rules, name, cut, label is not None) for name in names]
+    form = FullForm(targets, bool(trade.fixed), trade.exact)
     program = form.program
     if cut is not None:
         notes.append(f"The full form's {form.targets[0].name} is its {names[0]}, cut as {cut}.")

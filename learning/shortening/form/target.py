@@ -45,13 +45,28 @@ class Target(RunningSum):
     def outcome_texts(self) -> list[str]:
         return [outcome_text(outcome) for outcome in self.outcomes]
 
+    @property
+    def members(self) -> list[Target]:
+        """The results that its stops settle."""
+        return [self]
+
+    @property
+    def parts(self) -> Array:
+        """Each member's outcome for each of its own."""
+        sizes = [len(member.outcomes) for member in self.members]
+        return np.indices(sizes).reshape(len(sizes), -1)
+
+    @property
+    def mentions(self) -> set[Input]:
+        return set[Input]().union(*(member.result.mentions for member in self.members))
+
     @cached_property
     def summed(self) -> list[Input]:
         return [summand.input for summand in self.summands]
 
     @cached_property
     def conditions(self) -> list[OnlyIf]:
-        return only_if_conditions(self.program, self.result)
+        return [each for member in self.members for each in only_if_conditions(self.program, member.result)]
 
     @property
     def whom_for(self) -> list[OnlyIf]:
@@ -64,8 +79,12 @@ class Target(RunningSum):
         assert isinstance(self.result, Decision)
         return [each for each in (self.result.only_if, *(rule.condition for rule in self.result.rules)) if each]
 
-    @cached_property
+    @property
     def can_hand_over(self) -> bool:
+        return all(member.readable_alone for member in self.members)
+
+    @cached_property
+    def readable_alone(self) -> bool:
         """Whether the result's own rules can end a short form. Another result above them would be asked for first."""
         if self.diagnosed or not isinstance(self.result, Decision):
             return False

@@ -27,15 +27,15 @@ def error_at(curve: list[Point], questions: float) -> float | None:
     return float(np.interp(questions, lengths, np.minimum.accumulate(errors)))
 
 
-def joined(curves: list[list[Point]]) -> list[Point]:
+def joined(curves: list[list[Point]], results: int) -> list[Point]:
     """The mean error of several results against their questions together, at the best split of those."""
-    _, points = efficient_sums(np.array(curve) / [1, len(curves)] for curve in curves)
+    _, points = efficient_sums(np.array(curve) / [1, results] for curve in curves)
     return [Point(*point) for point in points.tolist()]
 
 
 def measure(policy: Policy, problem: Problem) -> Point:
     called, questions = policy.run(problem)
-    return Point(problem.mean(questions), problem.mean(called != problem.truth))
+    return Point(problem.mean(questions), problem.mistakes(called))
 
 
 def curtailment_curve(train: Problem, test: Problem, smooth: bool = True) -> list[Point]:
@@ -104,5 +104,5 @@ def tree_curve(train: Problem, test: Problem, min_leaf: int = 5) -> list[Point]:
         questions = (asked[end] if test.passed is None else asked[end] & ~test.passed).sum(axis=1) - test.free
         if test.alert_needs is not None:
             questions += test.alert_needs.sum(axis=1) - (test.alert_needs[:, : test.items] & asked[end]).sum(axis=1)
-        curve.append(Point(test.mean(questions), test.mean(calls[end] != test.truth)))
+        curve.append(Point(test.mean(questions), test.mistakes(calls[end])))
     return curve

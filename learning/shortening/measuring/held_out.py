@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ class HeldOut:
     @classmethod
     def replayed(cls, learner: ShortFormLearner, played: Replay) -> HeldOut:
         results = []
-        for each in learner.results:
+        for each in learner.results.values():
             target, names = each.target, {used.declared.name for used in each.target.summed}
             given = played.codes(target.name, target.outcomes) if target.outcomes else played.numbers(target.name)
             own = played.gather([len(names.intersection(one.asked)) for one in played.interviews], int)
@@ -56,8 +56,11 @@ class HeldOut:
     @classmethod
     def counted(cls, learner: ShortFormLearner, chosen: Sequence[Candidate]) -> HeldOut:
         """On the arrays, which give what the interview would for a row with no blank, and far sooner."""
-        pairs = [(choice.policy, each) for choice, each in zip(chosen, learner.results, strict=True)]
-        results = [Given(each, each.test.truth, *policy.run(each.test)) for policy, each in pairs]
+        pairs, results = [(choice.policy, each) for choice, each in zip(chosen, learner.staged, strict=True)], []
+        for policy, scale in pairs:
+            called, questions = policy.run(scale.test)
+            for member, part in zip(scale.target.members, scale.target.parts, strict=True):
+                results.append(Given(learner.results[member], part[scale.test.truth], part[called], questions))
         return cls(learner, results, together([(policy, each.test) for policy, each in pairs]))
 
     def figures(self, rows: Array | None = None) -> Figures | ScoreFigures | JointFigures:
@@ -100,12 +103,13 @@ def trade_curves(learner: ShortFormLearner) -> TradeCurves:
         figures = HeldOut.counted(learner, learner.search.unhinted(budget + 1e-9, trades)).figures()
         if figures not in curve.values():
             curve[budget] = figures
-    trees = [tree_curve(each.train, each.test) for each in learner.results]
-    curtailed = [curtailment_curve(each.train, each.test) for each in learner.results]
-    return TradeCurves(curve, joined(trees), joined(curtailed))
+    trees = [tree_curve(each.train, each.test) for each in learner.staged]
+    curtailed = [curtailment_curve(each.train, each.test) for each in learner.staged]
+    results = sum(len(each.target.members) for each in learner.staged)
+    return TradeCurves(curve, joined(trees, results), joined(curtailed, results))
 
 
-def cautions(results: Sequence[Result], figures: Figures | ScoreFigures | JointFigures) -> list[str]:
+def cautions(results: Iterable[Result], figures: Figures | ScoreFigures | JointFigures) -> list[str]:
     """What the reader should know before trusting the form: thin outcomes, and limits that held-out rows broke."""
     notes = []
     for each in results:

@@ -55,7 +55,7 @@ class ProblemMaker:
         levels, passed = gate(levels, everybody) if gated else (levels, None)
         judged = target.bands is None and not target.diagnosed
         hands_over = judged and not self.trade.limit and target.can_hand_over
-        wanted = target.result.mentions.union(form.required) if hands_over else form.required
+        wanted = target.mentions.union(form.required) if hands_over else form.required
         columns = summed + [used for used in form.inputs if used.is_item and used in wanted and used not in summed]
         needs = np.column_stack([self.needs.get(used, np.zeros(len(levels), dtype=bool)) for used in columns])
         fields = [at for at, used in enumerate(summed) if not used.is_item]
@@ -81,6 +81,7 @@ class ProblemMaker:
             passed=passed,
             gate=gate if gated else None,
             design=self.study.design,
+            parts=target.parts if target.outcomes else None,
         )
 
     def answers(self, target: Target, levels: Array, parents: Array) -> Answers:

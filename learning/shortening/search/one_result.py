@@ -18,7 +18,7 @@ from .ordering import describe_cuts, greedy_order, polish, sharpen
 from .policy import Policy
 from .population import model_population
 from .problem import Array, Problem
-from .trade import Trade
+from .trade import JointPriorities, Trade
 
 PRICES = np.concatenate([[0], np.geomspace(1e-5, 0.25, 90), [1000]])
 MOST_FLOOR_STEPS = 22
@@ -257,7 +257,7 @@ class Search:
     def accurate(self, trade: Trade, counts: Array) -> bool:
         """Whether the limit on error holds with a margin for chance."""
         limit = trade.error_limit
-        return limit is None or 1 - counts.trace() / counts.sum() <= limit - margin(limit, self.size) + 1e-12
+        return limit is None or self.problem.error(counts) <= limit - margin(limit, self.size) + 1e-12
 
     @cached_property
     def size(self) -> float:
@@ -270,12 +270,12 @@ class Search:
         if trade.questions is not None and trade.questions < self.shortest():
             return TooShort(self.shortest())
         reason = f"no interview keeps those limits with a margin for chance on {len(self.problem.truth):,} rows"
-        if trade.priorities.floors and (len(trade.priorities.order) > 2 or trade.priorities.unprotected):
-            reason += f" without {trade.priorities.guarded_against()}"
+        priorities = trade.priorities.floored if isinstance(trade.priorities, JointPriorities) else trade.priorities
+        if trade.priorities.floors and (len(priorities.order) > 2 or priorities.unprotected):
+            reason += f" without {priorities.guarded_against()}"
         loosest = replace(trade.unfloored, max_error=None, questions=trade.questions or np.inf)
-        counts = self.best(loosest).measured.counts
-        error = 1 - counts.trace() / counts.sum()
-        return InputError(f"{reason} (the least error is about {error:.1%}): {trade.priorities.advice()}")
+        error = self.problem.error(self.best(loosest).measured.counts)
+        return InputError(f"{reason} (the least error is about {error:.1%}): {priorities.advice()}")
 
 
 def short_of(floors: Sequence[Floor], counts: Array) -> Array:

@@ -48,6 +48,7 @@ class Problem:
     `gate(levels, parents)` finds them for new answers, and gives such items their OTHERWISE levels.
 
     `result` is its place among the results that share an interview. With a `hint` from those, that is the last item.
+    Where it stands for several results, `parts` has each one's outcome for each of its own.
     """
 
     points: list[Array]
@@ -66,6 +67,7 @@ class Problem:
     design: Design = PLAIN
     result: int = 0
     hint: Hint | None = None
+    parts: Array | None = None
 
     @property
     def items(self) -> int:
@@ -92,6 +94,20 @@ class Problem:
     @cached_property
     def weights(self) -> Array:
         return self.design.weights_of(len(self.truth))
+
+    @cached_property
+    def wrong(self) -> Array:
+        """Which results are mistaken, by [result, true outcome, called outcome]."""
+        parts = np.arange(self.outcomes)[None] if self.parts is None else self.parts
+        return parts[:, :, None] != parts[:, None, :]
+
+    def error(self, counts: Array) -> float:
+        """Of the result that errs most, from counts of [true, called] outcomes."""
+        return float((self.wrong * counts).sum(axis=(1, 2)).max() / counts.sum())
+
+    def mistakes(self, called: Array) -> float:
+        """How many results a respondent gets wrong, on average."""
+        return self.mean(self.wrong.sum(axis=0)[self.truth, called])
 
     def effective_size(self, outcomes: Iterable[int] | None = None) -> float:
         """How many independent rows those with these outcomes are worth."""

@@ -7,10 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+import numpy as np
+
 from ....errors import InputError
 from ....grammar.source import fold
 from ....words import some
-from ...priorities import Pairs, Priorities, cost_pairs, floor_pairs, options_text, read_priorities, share
+from ...priorities import Floor, Pairs, Priorities, cost_pairs, floor_pairs, options_text, read_priorities, share
+from .problem import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +74,40 @@ class Trade:
         plain = {name: value for name, value in self.given.items() if name not in ("sensitivity", "cost")}
         words = [f"--{name}" if value is True else f"--{name} {value}" for name, value in plain.items()]
         return " ".join([*words, *options_text(self.sensitivity, self.costs)])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class JointPriorities(Priorities):
+    """The costs and floors of several results, over their joint outcomes. `parts` is as in `Problem`."""
+
+    members: Sequence[Priorities]
+    parts: Array
+
+    @classmethod
+    def of(cls, members: Sequence[Priorities], parts: Array, possible: Array) -> JointPriorities:
+        """A joint outcome that is not `possible` costs more than any other, so that no stop gives it."""
+        pairs = list(zip(members, parts, strict=True))
+        loss = np.sum([own.costs(len(own.names))[np.ix_(part, part)] for own, part in pairs], axis=0)
+        loss[:, ~np.isin(np.arange(len(loss)), possible)] = 2 * loss.max()
+        order = tuple(possible.tolist())
+        floors = tuple(_lifted(floor, part, order) for own, part in pairs for floor in own.floors)
+        return cls(loss, floors, order, members=members, parts=parts)
+
+    @property
+    def floored(self) -> Priorities:
+        """The member to speak of when the floors cannot hold."""
+        return max(self.members, key=lambda own: len(own.floors))
+
+    def guards(self, unfloored: Array) -> list[Floor]:
+        guards = []
+        for own, part in zip(self.members, self.parts, strict=True):
+            merged = np.eye(len(own.names))[part]
+            guards += [_lifted(guard, part, self.order) for guard in own.guards(merged.T @ unfloored @ merged)]
+        return guards
+
+
+def _lifted(floor: Floor, part: Array, possible: Sequence[int]) -> Floor:
+    return Floor(tuple(joint for joint in possible if part[joint] in floor.outcomes), floor.share)
 
 
 def _dealt(pairs: list[tuple[str, float | str]], outcomes: dict[str, list[str]]) -> dict[str, list[str]]:

@@ -32,6 +32,8 @@ def add_estimate(writer: Writer, target: Target, training: Problem, count: int) 
     slope = float(f"{covariance[0, 1] / max(covariance[0, 0], 1e-9):.{DIGITS}g}")
     # Places enough for a tenth of the score's spread.
     places = max(0, 1 - int(np.floor(np.log10(truth.std()))))
+    if any(target.name in each.leaders for each in writer.form.followers) and not (truth % 1).any():
+        places = 0  # Rules on a whole score need not cover the numbers in between.
     intercept = round(training.mean(truth - slope * totals), places + 1)
     total = target.blanks.total(list(parts), target.blanks.last(len(parts), len(target.summands)))
     scaled = syntax.Arithmetic((syntax.number(abs(slope)), total), ("*",))

@@ -177,6 +177,15 @@ class Stages:
         most = self.may_miss(terms)
         return [syntax.Compare(self.name("answered", terms), ">=" if most else "=", syntax.number(terms - most))]
 
+    def given(self, name: syntax.Name) -> list[syntax.Statement]:
+        """Defines `name`: that a stop or the full form's rules give an outcome. No blank leaves it unknown."""
+        count = len(self.summands)
+        stages = [terms for terms in self.stops if terms < count]
+        early = [syntax.Define("LET", self.name("stop", terms), self.settled(terms)) for terms in stages]
+        answered = syntax.Call("ANSWERED", tuple(syntax.Name(each.input.name) for each in self.summands))
+        enough = syntax.Compare(answered, ">=", syntax.number(count - self.blanks.most))
+        return [*early, syntax.Define("LET", name, syntax.any_of(*(each.name for each in early), enough))]
+
     def within(self, terms: int, stop: Stop) -> syntax.Expression:
         low, high, (floored, capped) = self.value(terms, stop.low), self.value(terms, stop.high), self.sides(stop)
         if self.bounded:

@@ -16,12 +16,13 @@ from ....grammar import syntax
 from ....rules import Rules
 from ...drafting.declarations import answer_value, free_name, literal, outcome_value, plus
 from ...drafting.rule_file import Draft, assemble, names_in, worded_as
-from ...drafting.withholding import all_written
+from ...drafting.withholding import OnlyIf, all_written
 from ..form.full_form import FullForm
+from ..form.linked import Follower
 from ..form.summands import Blanks
 from ..form.target import Target
 from ..search.policy import GO_ON, Policy
-from ..search.problem import Hint, HintSource, Problem
+from ..search.problem import Array, Hint, HintSource, Problem
 from ..search.trade import Trade
 from .stages import FRESH_SUM_EVERY, Ending, Stages, WrittenHint
 
@@ -37,12 +38,14 @@ class Writer:
         self.taken = [*names_in(form.program), *(target.name for target in form.targets)]
         self.opening: list[Input] = []
         self.tables: dict[tuple[int, tuple[int, ...]], syntax.Name] = {}
+        self.given: dict[Target, syntax.Name] = {}
 
     def rules(self) -> Rules:
         """The statements between the full form's declarations and its alerts."""
         form, draft = self.form, self.draft
         read = {*draft.used, *(item.name for item in form.alert_items)}
         first = {*self.opening, *(form.first if form.staged else ()), *(form.alert_items if form.paper else ())}
+        first |= form.followers_items
         # Gates and the items that they or a SAY bind keep the full form's own ASK lines.
         listed = [one for one in form.inputs if one.is_item and one.name in read and one in first]
         names = tuple(syntax.Name(one.name) for one in listed if one not in form.gates and one not in form.bound)
@@ -62,42 +65,65 @@ class Writer:
         deciding = (one for condition in target.whom_for for one in condition.inputs)
         self.draft.used += [one.declared.name for one in (*read, *deciding)]
 
-    def add(self, target: Target, policy: Policy = NO_STOPS) -> None:
+    def add(self, scale: Target, policy: Policy = NO_STOPS, gives_hint: bool = False) -> None:
+        """One set of sums and stops, and a DECIDE for each result that they settle."""
         form, trade, hinted = self.form, self.trade, policy.problem.hint
-        prefix = f"{target.name}_" if len(form.targets) > 1 else ""
-        namer = cache(lambda wanted: self.fresh(prefix + wanted))
+        namer = self.namer(scale if len(form.scales) > 1 else None)
         hint_lines, hint = self.hint(hinted, namer("hint")) if hinted else ([], None)
-        counts_answers = any(condition.counts_answers for condition in target.conditions)
-        spelt_out = form.staged or counts_answers
-        ending = ending_of(target, policy, trade, spelt_out)
-        blanks = Blanks() if trade.exact and ending != "sum" else target.blanks
+        spelt_out = form.staged or any(condition.counts_answers for condition in scale.conditions)
+        ending = ending_of(scale, policy, trade, spelt_out)
+        blanks = Blanks() if trade.exact and ending != "sum" else scale.blanks
         unfilled = {item for item, ask in form.bound.items() if ask.when and ask.otherwise is None}
-        countable = all(one.is_item and one not in unfilled for one in target.summed)
-        stages = Stages(policy, target.summands, namer, ending, blanks, hint, spelt_out, countable)
+        countable = all(one.is_item and one not in unfilled for one in scale.summed)
+        stages = Stages(policy, scale.summands, namer, ending, blanks, hint, spelt_out or gives_hint, countable)
         read = [summand.input for summand in stages.order]
         self.draft.order += [one.name for one in read]
-        if form.paper or not (form.staged or target.whom_for):
+        if form.paper or not (form.staged or scale.whom_for):
             self.opening += read[: policy.first_stop - stages.hinted]
-        lets, own = [], []
         if ending != "sum":
-            lets, own = own_rules(target, namer)
+            read += [one for one in form.inputs if one in scale.mentions and one not in read]
+        self.draft.statements += hint_lines
+        if form.staged:
+            comment = "An item is passed over once the result is settled."
+            self.draft.statements += paragraph(self.staged_asks(stages, read), comment)
+        else:
+            for comment, lines in stages.paragraphs().items():
+                self.draft.statements += paragraph(list(lines.values()), comment)
+        for target, outcome_at in zip(scale.members, scale.parts, strict=True):
+            self.add_result(target, self.decision(target, stages, outcome_at), read)
+        if gives_hint:
+            given = self.given[scale] = syntax.Name(namer("given"))
+            comment = f"Whether {scale.name} has an outcome to give a hint."
+            self.draft.statements += paragraph(stages.given(given), comment)
+
+    def namer(self, owner: Target | None) -> Callable[[str], str]:
+        return cache(lambda wanted: self.fresh(f"{owner.name}_{wanted}" if owner else wanted))
+
+    def decision(self, target: Target, stages: Stages, outcome_at: Array) -> list[syntax.Statement]:
+        """`outcome_at` has the result's outcome for each of the policy's."""
+        lets, own = [], []
+        if stages.ending != "sum":
+            lets, own = own_rules(target, self.namer(target if len(self.form.targets) > 1 else None))
             if stages.stops:  # Following one another with ELSE changes no outcome of a file that has no conflict.
                 own = [replace(rule, otherwise=True) for rule in own]
                 own[0].above = ("Everybody else gets the full form's own rules.",)
-            read += [one for one in form.inputs if one in target.result.mentions and one not in read]
             self.draft.needs += target.own_needs
-        if form.staged:
-            sums = paragraph(self.staged_asks(stages, read), "An item is passed over once the result is settled.")
-        else:
-            sums = [
-                line for text, lines in stages.paragraphs().items() for line in paragraph(list(lines.values()), text)
-            ]
-        values = [outcome_value(outcome, self.taken) for outcome in target.outcomes]
-        heading = syntax.Decide(
-            syntax.Name(target.name), tuple(values), only_if=all_written(target.whom_for), above=("",)
-        )
-        heading = worded_as(heading, target.result, target.outcomes)
-        self.add_result(target, [*hint_lines, *sums, *paragraph(lets), heading, *stages.rules(values), *own], read)
+        heading = self.heading(target, target.whom_for)
+        return [*paragraph(lets), heading, *stages.rules([heading.outcomes[at] for at in outcome_at]), *own]
+
+    def heading(self, target: Target, conditions: Sequence[OnlyIf]) -> syntax.Decide:
+        values = tuple(outcome_value(outcome, self.taken) for outcome in target.outcomes)
+        heading = syntax.Decide(syntax.Name(target.name), values, only_if=all_written(conditions), above=("",))
+        return worded_as(heading, target.result, target.outcomes)
+
+    def add_follower(self, follower: Follower) -> None:
+        """Its own rules, which now read the short form's results."""
+        target = follower.target
+        assert isinstance(target.result, Decision)
+        rules = [replace(rule.written, above=()) for rule in target.result.rules]
+        self.draft.statements += [self.heading(target, follower.conditions), *rules]
+        self.draft.needs += follower.needs
+        self.draft.used += [one.declared.name for one in follower.inputs]
 
     def staged_asks(self, stages: Stages, read: Sequence[Input]) -> list[syntax.Statement]:
         """The sums, between ASK lines that keep each item's own WHEN and SAY and also wait on the stops before it."""
@@ -138,18 +164,17 @@ class Writer:
         return replace(line, above=(), beside="")
 
     def hint(self, hint: Hint, name: str) -> tuple[list[syntax.Statement], WrittenHint]:
+        """It must not wait for a skipped answer or for a result that blanks leave open, which count as usual ones."""
         lines: list[syntax.Statement] = []
         terms: list[syntax.Expression] = []
         start = Fraction(0)
         for source in hint.sources:
+            scale, usual = self.form.scales[source.result], round(float(source.values.mean()))
             if source.item is None:
-                terms.append(self.rank(source, lines))
+                terms.append(syntax.Conditional((self.given[scale],), (self.rank(source, lines), syntax.number(usual))))
                 continue
-            summand = self.form.targets[source.result].summands[source.item]
-            term, lowest = summand.written()
-            # A hint must not wait for an answer that was skipped.
-            usual = literal(float(lowest + round(float(source.values.mean()))))
-            terms.append(syntax.Call("SUM", (term,), counting=(syntax.number(1), usual)))
+            term, lowest = scale.summands[source.item].written()
+            terms.append(syntax.Call("SUM", (term,), counting=(syntax.number(1), literal(float(lowest + usual)))))
             start += lowest
         total = syntax.Define("LET", syntax.Name(name), plus(terms))
         lines += paragraph([total], "What the other scales suggest.")
@@ -157,7 +182,7 @@ class Writer:
 
     def rank(self, source: HintSource, lines: list[syntax.Statement]) -> syntax.Name:
         """The name of a table from an earlier result's outcomes to their ranks, which is added when first needed."""
-        key, target = (source.result, source.ranks), self.form.targets[source.result]
+        key, target = (source.result, source.ranks), self.form.scales[source.result]
         if key not in self.tables:
             self.tables[key] = syntax.Name(self.fresh(f"{target.name}_rank"))
             lines.append(
