@@ -124,7 +124,7 @@ def cart(folder, rows):
 
 
 def chaid(folder, rows):
-    from rulescore.learning.trees.chaid import CHAIDClassifier
+    from rulescore import CHAIDClassifier
 
     frame = survey(rows)
     frame.to_csv(folder / "chaid.csv", index=False)

@@ -1,12 +1,15 @@
-"""What makes a learner a scikit-learn estimator with `to_rules()`."""
+"""The learners as scikit-learn estimators with `to_rules()`."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from numbers import Integral, Real
-from typing import Any, Protocol, Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin, is_classifier
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
@@ -17,50 +20,26 @@ from ..responses.formats.reading import read_table
 from ..rules import Rules, RulesLike
 from ..study.design import Design
 from ..words import some
-from .drafting.rule_file import Draft, Outcomes, assemble, load_instrument, names_in, outcomes_of
+from .drafting.rule_file import assemble, load_instrument, names_in, outcomes_of
+from .learner import Learner
+from .logistic import Logistic
 from .sample.coded_rows import CodedRows, chosen_folds
 from .sample.domains import Scales, codes_of, field_names, infer_inputs
+from .selection import Selection
+from .trees.c45 import C45
+from .trees.cart import CART, RegressionCART
+from .trees.chaid import CHAID
 
 
-class Model(Protocol):
-    """What a learner learns. `values` are codes, as in `CodedRows`.
-
-    Given a blank, `predict` and `probabilities` make do with the answers that there are. That serves to compare models
-    while learning: the rules of `draft` give no result then.
-    """
-
-    def predict(self, values: np.ndarray) -> np.ndarray: ...
-    def probabilities(self, values: np.ndarray) -> np.ndarray: ...
-    def draft(self, inputs: Sequence[Input], classes: Outcomes, result: str, taken: Iterable[str]) -> Draft: ...
-
-    def under_costs(self, sample: CodedRows, loss: np.ndarray) -> "Model":
-        """The model with the `sample`'s chances, calling the class whose expected `loss[true, called]` is least."""
-        ...
-
-
-class Learner(BaseEstimator, ABC):
+@dataclass(kw_only=True, eq=False, repr=False)
+class Estimator(BaseEstimator, Learner):
     """X is an array, a frame or a dict of columns, with no blanks. Text columns are options.
 
-    Every learner takes `fields`, the names of the columns that are not questions, and `scale`, as in `rulescore train`.
+    `fields` are the names of the columns that are not questions, and `scale` is as in `rulescore train`.
     """
 
-    title: str
-    fields: Sequence[str]
-    scale: Scales
-    # A tree spends its splits where the weight is. A regression's probabilities would only be bent by it.
-    grows_by_cost = True
-
-    @abstractmethod
-    def learn(self, sample: CodedRows) -> Model: ...
-
-    def rough(self) -> "Learner":
-        """A quicker learner that is near enough, for the many fits of a search."""
-        return self
-
-    def held_out_loss(self, sample: CodedRows, folds: np.ndarray) -> float:
-        """The loss on each fold of a model learnt from the others, summed. Item selection calls this very often."""
-        parts = ((sample.take(folds != fold), sample.take(folds == fold)) for fold in np.unique(folds))
-        return sum(held.loss(self.learn(rest).predict(held.values)) for rest, held in parts)
+    fields: Sequence[str] = ()
+    scale: Scales = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """A row of weight 2 counts as two rows. Rows of one of the `groups` stay together in inner cross-validation."""
@@ -134,10 +113,60 @@ class Learner(BaseEstimator, ABC):
         return [read_column(table, name) for name in self.feature_names_in_]
 
 
-class Classifier(ClassifierMixin, Learner):
+class Classifier(ClassifierMixin, Estimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         values = self._values(X)
         return self.model_.probabilities(values)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CARTClassifier(Classifier, CART):
+    __doc__ = CART.__doc__
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CARTRegressor(RegressorMixin, Estimator, RegressionCART):
+    __doc__ = CART.__doc__
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class C45Classifier(Classifier, C45):
+    __doc__ = C45.__doc__
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CHAIDClassifier(Classifier, CHAID):
+    __doc__ = CHAID.__doc__
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LogisticClassifier(Classifier, Logistic):
+    __doc__ = Logistic.__doc__
+
+
+class ForwardSelection(MetaEstimatorMixin, Selection, Estimator):
+    __doc__ = Selection.__doc__
+
+    fields: Any = property(attrgetter("estimator.fields"))
+    scale: Any = property(attrgetter("estimator.scale"))
+
+    def __sklearn_tags__(self) -> Any:
+        return get_tags(self.estimator)
+
+    @property
+    def selected_(self) -> list[str]:
+        """The inputs in the order in which they were added."""
+        model: Any = self.model_
+        return model.order
+
+    @available_if(is_classifier)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        values = self._values(X)
+        return self.model_.probabilities(values)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        measure = accuracy_score if is_classifier(self) else r2_score
+        return float(measure(y, self.predict(X), sample_weight=sample_weight))
 
 
 def design_of(y: np.ndarray, sample_weight: Any, groups: Any) -> Design:
@@ -164,14 +193,3 @@ def inherited(inputs: Sequence[Input], instrument: Program | None) -> list[Input
         if "options" in (one.domain.kind, other.kind) and coding != declared_coding:
             raise InputError(f"{one.name} is not coded as the instrument declares it: use `train` with the instrument")
     return [declared.get(one.name, one) for one in inputs]
-
-
-def require(
-    name: str, value: Any, least: float, most: float = np.inf, whole: bool = True, optional: bool = False
-) -> None:
-    """Refuse a setting that is out of range."""
-    if value is None and optional:
-        return
-    if not isinstance(value, Integral if whole else Real) or not least <= float(value) <= most:
-        span = f"at least {least:g}" if most == np.inf else f"from {least:g} to {most:g}"
-        raise InputError(f"{name} must be {'a whole number' if whole else 'a number'}, {span}, not {value}")

@@ -11,10 +11,9 @@ from ..grammar import syntax
 from ..words import some
 from .drafting.declarations import answer_value, free_name, outcome_text, outcome_value, plus, ticked, times
 from .drafting.rule_file import Draft, Outcomes
-from .estimator import Classifier, require
+from .learner import Learner, require
 from .logistic_fit import class_shares, fit_logistic
 from .sample.coded_rows import PASSED_OVER, CodedRows
-from .sample.domains import Scales
 from .trees.nodes import TreeNode
 from .trees.tree_rules import draft_tree
 
@@ -24,14 +23,14 @@ LEAST_PENALTY = 1e-8  # Without any, inputs that repeat each other have no singl
 Terms = list[tuple[int, int | None]]
 
 
-class LogisticClassifier(Classifier):
+@dataclass(kw_only=True, eq=False, repr=False)
+class Logistic(Learner):
     """Log odds against the first class. `penalty` is a ridge, just enough by default to keep the weights finite."""
 
     title = "Logistic regression"
     grows_by_cost = False
 
-    def __init__(self, *, penalty: float = 1e-4, fields: Sequence[str] = (), scale: Scales = None) -> None:
-        self.penalty, self.fields, self.scale = penalty, fields, scale
+    penalty: float = 1e-4
 
     def learn(self, sample: CodedRows) -> "LogisticModel":
         require("penalty", self.penalty, 0, 1e12, whole=False)

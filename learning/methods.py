@@ -1,12 +1,13 @@
 """The learners that `--method` names, and their settings."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from ..errors import InputError, did_you_mean
 
 if TYPE_CHECKING:
-    from .estimator import Learner
+    from .learner import Learner
 
 OTHER_NAMES = {"rpart": "cart", "regression": "cart", "j48": "c45", "c4.5": "c45", "multinomial": "logistic"}
 
@@ -43,29 +44,26 @@ def make_learner(
     method: str, numeric: bool, seed: int, select: bool = False, max_items: int | None = None, **settings: Any
 ) -> "Learner":
     """A setting that the method lacks is refused."""
-    from .logistic import LogisticClassifier
-    from .selection import ForwardSelection
-    from .trees.c45 import C45Classifier
-    from .trees.cart import CARTClassifier, CARTRegressor
-    from .trees.chaid import CHAIDClassifier
+    from .logistic import Logistic
+    from .selection import Selection
+    from .trees.c45 import C45
+    from .trees.cart import CART, RegressionCART
+    from .trees.chaid import CHAID
 
-    methods = {"cart": CARTClassifier, "c45": C45Classifier, "chaid": CHAIDClassifier, "logistic": LogisticClassifier}
+    methods = {"cart": RegressionCART if numeric else CART, "c45": C45, "chaid": CHAID, "logistic": Logistic}
     name = method_name(method)
     if name not in methods:
         raise InputError(f"there is no method {method}; {did_you_mean(method, methods) or 'use ' + ', '.join(methods)}")
     if numeric and name != "cart":
         raise InputError(f"{name} learns classes, and the label is a number: use cart, or add --task classes")
-    learner = CARTRegressor() if numeric else methods[name]()
-    given, known = given_options(settings), learner.get_params()
+    given, known = given_options(settings), [setting.name for setting in fields(methods[name])]
     if unknown := [key for key in given if key not in known]:
         own = ", ".join(flag(key) for key in MethodSettings.__annotations__ if key in known)
         raise InputError(f"{flag(unknown[0])} is not a setting of {name}, which has {own}")
     if "random_state" in known:
         given["random_state"] = seed
-    learner.set_params(**given)
-    if select or max_items is not None:
-        return ForwardSelection(learner, max_items=max_items, random_state=seed)
-    return learner
+    learner = methods[name](**given)
+    return Selection(learner, max_items=max_items, random_state=seed) if select or max_items is not None else learner
 
 
 def flag(setting: str) -> str:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..evaluation.statistics.metrics import confusion
-from .estimator import Learner, Model
+from .learner import Learner, Model
 from .priorities import Floor, Priorities, effective_rows
 from .sample.coded_rows import CodedRows
 

@@ -1,60 +1,30 @@
 """Forward wrapper selection (Kohavi and John, 1997): keep adding the input that most helps the learner itself."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from sklearn.base import MetaEstimatorMixin, is_classifier
-from sklearn.metrics import accuracy_score, r2_score
-from sklearn.utils import get_tags
-from sklearn.utils.metaestimators import available_if
 
 from ..compiler.ir.program import Input
 from .drafting.rule_file import Draft, Outcomes
-from .estimator import Learner, Model, require
+from .learner import Learner, Model, require
 from .sample.coded_rows import CodedRows
 
 
-class ForwardSelection(MetaEstimatorMixin, Learner):
+@dataclass(eq=False, repr=False)
+class Selection(Learner):
     """Starts with no input, and stops when none lowers the loss in `cv` folds. Fields do not count to `max_items`."""
 
-    def __init__(
-        self,
-        estimator: Learner,
-        *,
-        max_items: int | None = None,
-        cv: int | Sequence[Any] = 5,
-        random_state: int | None = 0,
-    ) -> None:
-        self.estimator, self.max_items, self.cv, self.random_state = estimator, max_items, cv, random_state
+    estimator: Learner
+    _: KW_ONLY
+    max_items: int | None = None
+    cv: int | Sequence[Any] = 5
+    random_state: int | None = 0
 
-    def __getattr__(self, name: str) -> Any:
-        if name in ("title", "fields", "scale"):
-            return getattr(self.estimator, name)
-        raise AttributeError(name)
-
-    @property
-    def grows_by_cost(self) -> bool:  # pyright: ignore[reportIncompatibleVariableOverride]
-        return self.estimator.grows_by_cost
-
-    def __sklearn_tags__(self) -> Any:
-        return get_tags(self.estimator)
-
-    @property
-    def selected_(self) -> list[str]:
-        """The inputs in the order in which they were added."""
-        model: Any = self.model_
-        return model.order
-
-    @available_if(is_classifier)
-    def predict_proba(self, X: Any) -> np.ndarray:
-        values = self._values(X)
-        return self.model_.probabilities(values)
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        measure = accuracy_score if is_classifier(self) else r2_score
-        return float(measure(y, self.predict(X), sample_weight=sample_weight))
+    title = property(attrgetter("estimator.title"))  # pyright: ignore[reportAssignmentType]
+    grows_by_cost = property(attrgetter("estimator.grows_by_cost"))  # pyright: ignore[reportAssignmentType]
 
     def learn(self, sample: CodedRows) -> "Selected":
         require("max_items", self.max_items, 1, optional=True)

@@ -19,8 +19,8 @@ from .drafting.declarations import Columns
 from .drafting.question_limits import ask_line_notes, length_cautions, surplus_items
 from .drafting.rule_file import Draft, assemble, names_in, worded_as
 from .drafting.withholding import all_written, only_if_conditions
-from .estimator import Learner, require
 from .held_out import HeldOut, measure_held_out
+from .learner import Learner, require
 from .methods import MethodSettings, flag, given_options, make_learner, method_name, settings_in
 from .outcome_rates import floor_cautions
 from .priorities import Pairs, Priorities, options_text, read_priorities

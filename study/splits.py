@@ -23,6 +23,12 @@ def assign_folds(
     return folds
 
 
+def fold_masks(folds: np.ndarray) -> list[np.ndarray]:
+    """The rows of each fold. None at all if there is only one, which would leave nothing to learn from."""
+    masks = [folds == fold for fold in np.flatnonzero(np.bincount(folds))]
+    return masks if len(masks) > 1 else []
+
+
 def hold_out(
     rows: int, share: float, seed: Seed, classes: np.ndarray | None = None, clusters: np.ndarray | None = None
 ) -> np.ndarray:

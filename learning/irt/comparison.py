@@ -35,7 +35,7 @@ from ...words import counted, p_value, with_interval
 from ..drafting.rule_file import Draft, assemble
 from ..sample.coded_rows import CodedRows
 from ..sample.study_inputs import read_study, reading_notes
-from ..trees.cart import CARTRegressor
+from ..trees.cart import RegressionCART
 from .estimation import estimate
 from .item_source import categories_of
 from .likelihood import Floats
@@ -179,7 +179,7 @@ def compare_with_trees(
         adaptive = _alone(test)
         played = replay(adaptive, Answers(adaptive.program.inputs, codes[held]))
         length = math.ceil(played.questions.mean())
-        grower = CARTRegressor(max_questions=length, min_split=2, min_leaf=1, cp=0, prune="cv", random_state=seed)
+        grower = RegressionCART(max_questions=length, min_split=2, min_leaf=1, cp=0, prune="cv", random_state=seed)
         tree = assemble(grower.learn(sample.take(~held)).draft(sample.inputs, None, trait.name, ()), sample.inputs)
         walked = replay(tree, Answers(sample.inputs, sample.values[held]))
         ours, theirs = played.numbers(trait.name), walked.numbers(trait.name)

@@ -49,7 +49,7 @@ class CodedRows:
     def answered(self) -> np.ndarray:
         return np.isfinite(self.values)
 
-    @property
+    @cached_property
     def complete(self) -> bool:
         return bool(self.answered.all())
 
@@ -64,15 +64,6 @@ class CodedRows:
 
     def weighted(self, weights: np.ndarray) -> Self:
         return replace(self, design=replace(self.design, weights=weights))
-
-    def distinct(self) -> tuple[np.ndarray, np.ndarray]:
-        """The first row of each kind, by its values and target, and each row's kind."""
-        packed = np.ascontiguousarray(np.column_stack([self.values, self.target]), dtype=float)
-        small = np.nan_to_num(packed, nan=-128, neginf=-127).clip(-128, 127).astype(np.int8)
-        if ((small == packed) & (small > -127) | ~np.isfinite(packed)).all():  # Short keys sort several times as fast.
-            packed = small
-        keys = packed.view(f"V{packed.shape[1] * packed.itemsize}").ravel()
-        return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
     def class_weights(self, rows: Any = slice(None)) -> np.ndarray:
         """The weight of each class among some rows."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...study.splits import Resamples
-from ..estimator import Learner, require
+from ..learner import Learner, require
 from ..sample.coded_rows import CodedRows
 from ..selection import Selected
 from ..trees.counted_trees import CountedTrees, RowSets
@@ -78,7 +78,7 @@ class Resampler:
         bits = counted.folds(fold_of, self.resamples.folds)
         trees = [counted.pruned(learner, bits[:-1], features) for features in self.sets for learner in self.learners]
         held = bits[-1] & self.measurable
-        measured = {tree: measure(counted.node(tree), self.rows, held) for tree in set(trees)}
+        measured = {tree: measure(counted.bins.node(tree), self.rows, held) for tree in set(trees)}
         return [measured[tree] for tree in trees]
 
     def _learnt(self, training: np.ndarray) -> Iterator[TreeNode]:

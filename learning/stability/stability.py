@@ -13,7 +13,7 @@ from ...grammar.limits import collector_paused
 from ...study.provenance import training_notes
 from ...words import percent
 from ..drafting.rule_file import names_in
-from ..estimator import require
+from ..learner import require
 from ..methods import make_learner, method_name, settings_in
 from ..sample.dataset import Dataset, predictor_names, read_dataset
 from ..sample.study_inputs import Names

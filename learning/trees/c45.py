@@ -5,15 +5,13 @@ level on a nominal input. It prunes on a pessimistic estimate of error, and may 
 Where J48 sends a share of a row with a blank down every branch, which is a guess, the row here stays at the split.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
 
-from ..estimator import Classifier, require
+from ..learner import Learner, require
 from ..sample.coded_rows import PASSED_OVER, CodedRows
-from ..sample.domains import Scales
 from .nodes import Region, TreeNode, after
 from .tree_rules import TreeModel
 
@@ -21,7 +19,7 @@ DEEPEST = 100
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class C45Classifier(Classifier):
+class C45(Learner):
     """`min_leaf` is J48's -M, and `confidence` its -C: less prunes more."""
 
     title = "C4.5 tree"
@@ -29,8 +27,6 @@ class C45Classifier(Classifier):
     min_leaf: int = 2
     confidence: float = 0.25
     max_depth: int | None = None
-    fields: Sequence[str] = ()
-    scale: Scales = None
 
     def learn(self, sample: CodedRows) -> TreeModel:
         ranked, cases = _Ranked(sample), np.arange(len(sample))

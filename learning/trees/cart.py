@@ -1,32 +1,20 @@
-"""Classification and regression trees (Breiman and others, 1984): grown by scikit-learn, pruned as rpart prunes."""
+"""Classification and regression trees (Breiman and others, 1984), grown and pruned as rpart does it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import repeat
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
-from sklearn.base import RegressorMixin, clone
 
 from ...errors import InputError
-from ..estimator import Classifier, Learner, require
+from ...study.splits import fold_masks
+from ..learner import Learner, require
 from ..sample.coded_rows import CodedRows
-from ..sample.domains import Scales
-from .available_cases import AvailableCases
-from .counting import Bins, Counts
-from .growing import CompleteRows
-from .pruning import PRUNINGS, Divide, PriceStep, Pruning, TreeCell, choose, cut, grow, price_table, spans
+from .growing import Grower, Limits
+from .pruning import PRUNINGS, PriceStep, Pruning, choose, cut, price_table, spans
 from .tree_rules import TreeModel
 
 DEEPEST = 30
-LEAST_CP_FOR_COUNTING = 0.002
-MOST_SPLITS_FOR_COUNTING = 500
-
-
-class Limits(NamedTuple):
-    min_split: int
-    min_leaf: int
-    depth: int
 
 
 @dataclass
@@ -46,6 +34,8 @@ class CART(Learner):
     are free.
     """
 
+    title = "Classification tree"
+
     max_depth: int | None = None
     min_split: int | None = None
     min_leaf: int | None = None
@@ -53,8 +43,6 @@ class CART(Learner):
     prune: Pruning = "cv"
     cv: int | Sequence[Any] = 10
     max_questions: int | None = None
-    fields: Sequence[str] = ()
-    scale: Scales = None
     random_state: int | None = 0
 
     def limits(self) -> Limits:
@@ -75,23 +63,18 @@ class CART(Learner):
         return 0.01 if self.max_questions is None else 0.0
 
     def rough(self) -> Learner:
-        rough: Any = clone(self)
-        return rough.set_params(prune="none") if self.price_share() else self
+        return replace(self, prune="none") if self.price_share() else self
 
     def learn(self, sample: CodedRows) -> CARTModel:
-        random = np.random.default_rng(self.random_state)
-        grower = self._grower(sample, random)
-        root = grower.root(np.zeros(len(sample), dtype=bool))
-        error, price = root.error, self.price_share() * root.error
-        tree = grow(root, grower.divide, price, grower.depth)
-        folds = sample.folds(self.cv, random) if self.prune != "none" and tree.children else None
-        if folds is None or not folds.any():
-            return CARTModel(grower.node(cut(tree, price, np.inf)))
-        trees = [
-            (grow(root, divide, price * share, grower.depth), share)
-            for root, divide, share in self._fold_roots(sample, folds, grower)
-        ]
-        size = float(sample.weights.sum())
+        grower, error = Grower(sample, self.limits(), self.max_questions), sample.loss(sample.usual())
+        price, size = self.price_share() * error, float(sample.weights.sum())
+        masks = [] if self.prune == "none" else fold_masks(sample.folds(self.cv, self.random_state))
+        shares = [float(sample.weights @ ~held) / size for held in masks]
+        grown = grower.trees([np.zeros(len(sample), dtype=bool), *masks], [price * share for share in (1, *shares)])
+        tree = next(grown)
+        if not masks or not tree.children:
+            return CARTModel(grower.bins.node(cut(tree, price, np.inf)))
+        trees = list(zip(grown, shares, strict=True))
         steps = [
             PriceStep(step.price / error, step.splits, step.loss / error, step.loss_error / error)
             for step in price_table(tree, price, trees, size)
@@ -99,47 +82,16 @@ class CART(Learner):
         price, depth = choose(tree, price, trees, size, self.prune)
         chosen = f"depth {depth:g}" if self.prune == "depth" else f"cp = {price / error:.3g}"
         note = f"Pruned at {chosen}, chosen by {len(trees)}-fold cross-validation."
-        return CARTModel(grower.node(cut(tree, price, depth)), [note], steps=steps)
+        return CARTModel(grower.bins.node(cut(tree, price, depth)), [note], steps=steps)
 
     def held_out_loss(self, sample: CodedRows, folds: np.ndarray) -> float:
         """Of trees pruned by `cp` alone: a cross-validation inside each would cost eleven times as much."""
-        share, depth = self.price_share(), self.limits().depth
-        trees = (grow(root, divide, share * root.error, depth) for root, divide, _ in self._fold_roots(sample, folds))
-        return sum(node.cell.loss for tree in trees for node, *_ in spans(tree) if not node.children)
-
-    def _grower(self, sample: CodedRows, random: np.random.Generator) -> CompleteRows | AvailableCases:
-        limits, seed = self.limits(), int(random.integers(2**31))
-        if sample.complete:
-            return CompleteRows(sample, limits, self.max_questions, seed)
-        return AvailableCases(sample, limits, self.max_questions)
-
-    def _fold_roots(
-        self, sample: CodedRows, folds: np.ndarray, grower: CompleteRows | AvailableCases | None = None
-    ) -> Iterator[tuple[TreeCell, Divide, float]]:
-        """For each fold, the root of the other rows' tree and their share of the sample. Grow each as it comes."""
-        folds = np.unique(folds, return_inverse=True)[1]
-        sizes = np.bincount(folds, sample.weights)
-        shares, (min_split, min_leaf, _) = (1 - sizes / sizes.sum()).tolist(), self.limits()
-        # Small classification trees mostly take the same splits in every fold, and are quicker to count together.
-        alike = sample.classes and self.max_questions is None and self.price_share() >= LEAST_CP_FOR_COUNTING
-        countable = sample.inputs and sample.complete and sample.design.weights is None and len(sizes) <= 20
-        bins = Bins(sample) if alike and countable else None
-        if bins and len(bins.feature_of) <= MOST_SPLITS_FOR_COUNTING:
-            counts = Counts(bins, np.arange(len(sample)), folds, len(sizes))
-            divide = counts.divider(range(len(sample.inputs)), min_split, min_leaf)
-            yield from zip(counts.root.cells, repeat(divide), shares, strict=False)
-            counts.close()
-            return
-        grower = grower or self._grower(sample, np.random.default_rng(self.random_state))
-        for fold, share in enumerate(shares):
-            yield grower.root(folds == fold), grower.divide, share
+        masks, targets = fold_masks(folds), sample.select([])
+        rests = [targets.take(~held) for held in masks]
+        prices = [self.price_share() * rest.loss(rest.usual()) for rest in rests]
+        trees = Grower(sample, self.limits(), self.max_questions).trees(masks, prices)
+        return sum(cell.loss for tree in trees for cell, *_ in spans(tree) if not cell.children)
 
 
-class CARTClassifier(Classifier, CART):
-    __doc__ = CART.__doc__
-    title = "Classification tree"
-
-
-class CARTRegressor(RegressorMixin, CART):
-    __doc__ = CART.__doc__
+class RegressionCART(CART):
     title = "Regression tree"

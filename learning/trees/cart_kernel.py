@@ -1,8 +1,8 @@
 """CART's growth under cross-validation, compiled, for the thousands of trees that `stability` grows.
 
 A set of rows is a row of bits, with each class in its own stretch of words between two `edges`. So the rows of a node
-with one value of an input are counted by AND and a count of bits. `_grow` is the twin of `pruning.grow`, with a stack
-in place of recursion, which numba cannot cache. Blanks are treated as in available_cases.py.
+with one value of an input are counted by AND and a count of bits. `_grow` is the twin of `pruning.weigh`, with a stack
+in place of recursion, which numba cannot cache. Blanks are treated as in growing.py.
 """
 
 from typing import Any, NamedTuple
@@ -13,8 +13,7 @@ from numba.extending import intrinsic
 
 Array = np.ndarray
 # The columns of a tree's table, and then its rows of each class. Children are consecutive rows, the lower mean first.
-# An ordered input is cut between the bins CHOICE and ABOVE. For a nominal one CHOICE has a bit for each level that goes
-# one way, and ABOVE says if that is the larger side. STAYED counts the errors of rows left above at a blank.
+# FEATURE, CHOICE and ABOVE are a split, as `Bins` has it. STAYED counts the errors of rows left above at a blank.
 ERROR, LOSS, REMAINING, SPLITS, CHILD, FEATURE, CHOICE, ABOVE, SWAPPED, STAYED, STAYED_LOSS, COUNTS = range(12)
 TRAINED, TESTED = 0, 1
 

@@ -14,11 +14,9 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
 
-from ..estimator import Classifier, require
+from ..learner import Learner, require
 from ..sample.coded_rows import PASSED_OVER, CodedRows
-from ..sample.domains import Scales
 from .nodes import Region, TreeNode
 from .tree_rules import TreeModel
 
@@ -39,7 +37,7 @@ class _Split(NamedTuple):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class CHAIDClassifier(Classifier):
+class CHAID(Learner):
     """A node below the root needs more than `min_split` rows to be split. A long scale is cut in tenths."""
 
     title = "CHAID tree"
@@ -49,8 +47,6 @@ class CHAIDClassifier(Classifier):
     min_split: int = 30
     min_leaf: int = 30
     strict: bool = False
-    fields: Sequence[str] = ()
-    scale: Scales = None
 
     def learn(self, sample: CodedRows) -> TreeModel:
         require("alpha", self.alpha, 0, 1, whole=False)
@@ -127,6 +123,8 @@ def _mergeable(groups: Sequence[_Group], nominal: bool) -> list[tuple[int, int]]
 @lru_cache(maxsize=2**14)  # Most pairs are the same after a merge as before it.
 def _chi_square(table: tuple[tuple[float, ...], ...]) -> tuple[float, float]:
     """Pearson's test: the p-value, and the statistic."""
+    from scipy.special import chdtrc
+
     across, down = [sum(row) for row in table], [sum(column) for column in zip(*table, strict=True)]
     total, statistic = sum(across), 0.0
     for row, row_sum in zip(table, across, strict=True):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..sample.coded_rows import PASSED_OVER, CodedRows
-from .binary_splits import midpoint, subset_sides, subsets
+from .binary_splits import Bins, bits_of
 from .cart import CART
 from .cart_kernel import (
     CHILD,
@@ -16,16 +16,14 @@ from .cart_kernel import (
     ERROR,
     FEATURE,
     LOSS,
-    REMAINING,
-    SPLITS,
     STAYED,
     RowBits,
     aligned,
     fold_bits,
     grow_trees,
 )
-from .nodes import Region, TreeNode
-from .pruning import Grown, choose, cut
+from .nodes import Region
+from .pruning import Cell, choose, cut
 
 # Counting by value is for questionnaires: it does not pay where nearly every row has a value of its own.
 MOST_BINS = 2_000
@@ -73,40 +71,21 @@ class RowSets:
         return spread
 
 
-class KernelCell:
-    """A row of the kernel's table, as pruning sees it."""
-
-    __slots__ = ("error", "loss", "row", "squared_loss")
-
-    def __init__(self, row: list[int]) -> None:
-        self.row, self.error = row, float(row[ERROR])
-        self.loss = self.squared_loss = float(row[LOSS])
-
-
 class CountedTrees:
     """Grows what `CART.learn` would, on any of the sample's rows and inputs."""
 
-    def __init__(self, sets: RowSets, values: list[np.ndarray]) -> None:
-        self.sets, sample = sets, sets.sample
-        self.whole = [not (own % 1).any() for own in values]
-        sides = [
-            [
-                sum(1 << level for level, value in enumerate(own.tolist()) if value in side)
-                for side in (
-                    subsets(sample.take(sample.answered[:, feature]), feature) if sample.nominal[feature] else ()
-                )
-            ]
-            for feature, own in enumerate(values)
-        ]
-        bins = aligned(sum(map(len, values)), int(sets.edges[-1]))
-        bins[:] = [
-            sets.of(column == value) for column, own in zip(sample.values.T, values, strict=True) for value in own
+    def __init__(self, sets: RowSets, bins: Bins) -> None:
+        self.sets, self.bins, sample = sets, bins, sets.sample
+        sides = [list(map(bits_of, bins.sides.get(feature, ()))) for feature in range(len(bins.levels))]
+        rows = aligned(len(bins.values), int(sets.edges[-1]))
+        rows[:] = [
+            sets.of(column == value) for column, own in zip(sample.values.T, bins.levels, strict=True) for value in own
         ]
         self.data = RowBits(
-            bins=bins,
+            bins=rows,
             edges=sets.edges,
-            values=np.concatenate(values),
-            starts=np.cumsum([0, *map(len, values)]),
+            values=bins.values,
+            starts=bins.starts,
             complete=sample.answered.sum(axis=0) == len(sample),
             nominal=np.array(sample.nominal, dtype=bool),
             sides=np.array([side for own in sides for side in own], dtype=np.int64),
@@ -121,56 +100,33 @@ class CountedTrees:
             return None
         if sample.design.weights is not None or (sample.values == PASSED_OVER).any():
             return None
-        values = [np.unique(column[np.isfinite(column)]) for column in sample.values.T]
-        levels = [len(own) for own, nominal in zip(values, sample.nominal, strict=True) if nominal]
+        bins = Bins(sample)
+        levels = max((len(bins.levels[feature]) for feature in bins.sides), default=0)
         nodes = max(2 * len(sample) // learner.limits().min_leaf * (learner.cv + 1) for learner in learners)
-        fits = sum(map(len, values)) <= MOST_BINS and max(levels, default=0) <= MOST_LEVELS and nodes <= MOST_NODES
-        return cls(sets, values) if fits else None
+        fits = len(bins.values) <= MOST_BINS and levels <= MOST_LEVELS and nodes <= MOST_NODES
+        return cls(sets, bins) if fits else None
 
     def folds(self, fold_of: np.ndarray, count: int) -> np.ndarray:
         """The rows of each fold, and last those held out."""
         return fold_bits(fold_of, self.sets.places, count, int(self.sets.edges[-1]))
 
     def pruned(self, learner: CART, folds: np.ndarray, features: Sequence[int]) -> tuple[Any, ...]:
-        """Nested tuples that are equal for equal trees: a node's rows by class, and then any split and children."""
+        """A tree of the `folds`, as `pruning.cut` gives it."""
         cp, validate = float(learner.price_share()), learner.prune != "none" and len(folds) > 1
         grown = grow_trees(self.data, folds, np.array(features), tuple(learner.limits()), cp, validate)
         table, complexities, roots = (part.tolist() for part in grown)
 
-        whole, *others = (_grown(table, complexities, root) for root in roots)
+        whole, *others = (_cell(table, complexities, root) for root in roots)
         sizes = [sum(table[root][COUNTS:]) for root in roots]
-        price, depth = cp * whole.cell.error, np.inf
+        price, depth = cp * whole.error, np.inf
         if others:
             shares = [(other, size / sizes[0]) for other, size in zip(others, sizes[1:], strict=True)]
             price, depth = choose(whole, price, shares, sizes[0], learner.prune)
-        return _described(cut(whole, price, depth))
-
-    def node(self, pruned: tuple[Any, ...]) -> TreeNode:
-        node = TreeNode.of_counts(np.array(pruned[0]))
-        if len(pruned) > 1:
-            (node.feature, choice, above, swapped), *children = pruned[1:]
-            sides = children[::-1] if swapped else children
-            node.branches = list(zip(self._sides(node.feature, choice, above), map(self.node, sides), strict=True))
-        return node
-
-    def _sides(self, feature: int, choice: int, above: int) -> list[Region]:
-        values, starts = self.data.values, self.data.starts
-        if not self.data.nominal[feature]:
-            between = float(midpoint(values[choice], values[above], self.whole[feature]))
-            return [Region(high=between), Region(low=between)]
-        levels = values[starts[feature] : starts[feature + 1]].astype(int).tolist()
-        inside = {level for place, level in enumerate(levels) if choice >> place & 1}
-        return subset_sides(inside, set(levels) - inside, self.sets.sample.inputs[feature].domain.values(), bool(above))
+        return cut(whole, price, depth)
 
 
-def _grown(table: list[list[int]], complexities: list[float], at: int) -> Grown:
+def _cell(table: list[list[int]], complexities: list[float], at: int) -> Cell:
     row = table[at]
     child = row[CHILD]
-    children = (_grown(table, complexities, child), _grown(table, complexities, child + 1)) if child else ()
-    return Grown(KernelCell(row), complexities[at], row[REMAINING], row[SPLITS], None, children)
-
-
-def _described(pruned: tuple[Any, ...]) -> tuple[Any, ...]:
-    row = pruned[0].row
-    split = (tuple(row[FEATURE:STAYED]), *map(_described, pruned[2:])) if pruned[2:] else ()
-    return tuple(row[COUNTS:]), *split
+    children = (_cell(table, complexities, child), _cell(table, complexities, child + 1)) if child else ()
+    return Cell(row[ERROR], row[LOSS], row[LOSS], row[COUNTS:], row[FEATURE:STAYED], children, complexities[at])

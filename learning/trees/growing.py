@@ -1,152 +1,139 @@
-"""CART's splits, found by scikit-learn and offered to the pruner as cells."""
+"""CART's trees of a sample and of its folds, grown side by side, one depth at a time.
 
-from __future__ import annotations
+A row goes down until it meets a split on an input that it left blank, and stays there: no surrogate guesses its side,
+since the written rules will not either. Its error is that of the node where it stays, so pruning sees no gain or loss
+in it.
+"""
 
-import math
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn import config_context
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from ..sample.coded_rows import CodedRows
-from .binary_splits import midpoint, rounded_mean, subset_sides, subsets
-from .nodes import Region, TreeNode
+from ...responses.cells import distinct_rows
+from ..sample.coded_rows import PASSED_OVER, CodedRows
+from .binary_splits import Bins, bits_of
+from .pruning import Cell, weigh
+from .split_search import SplitSearch, Visits, first_best
 
-
-class CompleteRows:
-    """A sample as scikit-learn is given it: each distinct row once, and a column for each subset of a nominal input."""
-
-    def __init__(self, sample: CodedRows, limits: tuple[int, int, int], max_questions: int | None, seed: int) -> None:
-        self.min_split, self.min_leaf, self.depth = limits
-        self.max_questions, self.seed = max_questions, seed
-        self.columns = [
-            (feature, side)
-            for feature, nominal in enumerate(sample.nominal)
-            for side in (subsets(sample, feature) if nominal else [None])
-        ]
-        first, self.distinct = sample.distinct()
-        self.sample, self.row_weights = sample.take(first), sample.weights
-        self.whole = (self.sample.values % 1 == 0).all(axis=0)
-        self.matrix = np.zeros((len(first), len(self.columns)), dtype=np.float32, order="F")
-        for at, (feature, side) in enumerate(self.columns):
-            column = self.sample.values[:, feature]
-            # Negated, since scikit-learn sends a value that equals the cut down, and rpart sends it up.
-            self.matrix[:, at] = -_narrowed(column) if side is None else np.isin(column, list(side))
-        centre = sample.usual() if sample.classes is None else 0
-        self.target = self.sample.target - centre  # Squared errors lose digits far from zero.
-
-    def weights(self, chosen: np.ndarray) -> np.ndarray:
-        return np.bincount(self.distinct[chosen], self.row_weights[chosen], len(self.target))
-
-    def root(self, held: np.ndarray) -> FittedCell:
-        """The cell of all rows, of which those marked are held out."""
-        rows, columns = np.arange(len(self.target)), np.arange(len(self.columns))
-        return FittedCell(FittedTree(self, rows, columns, self.weights(~held), self.weights(held)), 0, frozenset())
-
-    def divide(self, cell: FittedCell) -> tuple[Any, FittedCell, FittedCell] | None:
-        fit, at = cell.fit, cell.at
-        if fit.sizes[at] < self.min_split or fit.left[at] < 0:
-            return None
-        column = int(fit.columns[fit.feature[at]])
-        questions = [one.declared for one in self.sample.inputs] if self.max_questions is not None else []
-        chosen = questions[self.columns[column][0]] if questions else None
-        asked = cell.asked | {chosen.name} if chosen and chosen.is_item else cell.asked
-        if self.max_questions is not None and len(asked) > self.max_questions:
-            free = [questions[f].name in cell.asked or not questions[f].is_item for f, _ in self.columns]
-            refit = FittedTree(self, fit.rows_at(at), np.flatnonzero(free), fit.weights, fit.held)
-            return self.divide(FittedCell(refit, 0, cell.asked))
-        left, right = fit.left[at], fit.right[at]
-        if fit.impurity[at] - fit.impurity[left] - fit.impurity[right] <= 1e-10 * fit.impurity[at]:
-            return None
-        low, high = (left, right) if fit.means[left] < fit.means[right] else (right, left)
-        return (column, fit.threshold[at], low == left), FittedCell(fit, low, asked), FittedCell(fit, high, asked)
-
-    def node(self, pruned: tuple[Any, ...], rows: np.ndarray | None = None) -> TreeNode:
-        """A pruned tree of all the rows, with its cuts in the inputs' own units."""
-        rows = np.arange(len(self.target)) if rows is None else rows
-        sample, weights = self.sample, pruned[0].fit.weights[rows]
-        target = sample.target[rows]
-        if sample.classes is None:
-            mean = float(np.average(target, weights=weights))
-            node = TreeNode(rounded_mean(mean, sample.target), weights.sum(), float(weights @ (target - mean) ** 2))
-        else:
-            node = TreeNode.of_counts(np.bincount(target, weights, len(sample.classes)))
-        if len(pruned) > 1:
-            _, (column, threshold, left_first), *children = pruned
-            node.feature, side = self.columns[column]
-            goes_left, values = self.matrix[rows, column].astype(float) <= threshold, sample.values[rows, node.feature]
-            if side is None:
-                cut = midpoint(values[~goes_left].max(), values[goes_left].min(), self.whole[node.feature])
-                regions = [Region(high=cut), Region(low=cut)]
-            else:
-                inside, outside = (np.unique(values[part]).astype(int).tolist() for part in (~goes_left, goes_left))
-                larger = weights[~goes_left].sum() >= weights[goes_left].sum()
-                regions = subset_sides(inside, outside, sample.inputs[node.feature].domain.values(), larger)
-            parts = zip(children[::-1] if left_first else children, (~goes_left, goes_left), strict=True)
-            node.branches = list(zip(regions, [self.node(child, rows[part]) for child, part in parts], strict=True))
-        return node
+VISITS_AT_ONCE = 2**16
 
 
-class FittedTree:
-    """One scikit-learn tree on some rows and columns, with each node's figures in lists."""
-
-    def __init__(
-        self, grower: CompleteRows, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, held: np.ndarray
-    ) -> None:
-        self.rows, self.columns, self.weights, self.held = rows, columns, weights, held
-        self.matrix = grower.matrix[np.ix_(rows, columns)] if len(columns) else np.zeros((len(rows), 1), np.float32)
-        target, classes, total = grower.target[rows], grower.sample.classes, weights[rows].sum()
-        # Rows are weighted by how often they occur, so the least leaf is given as a weight.
-        share = (grower.min_leaf - 0.5) / total
-        kind = DecisionTreeRegressor if classes is None else DecisionTreeClassifier
-        model = kind(max_depth=grower.depth, min_weight_fraction_leaf=min(share, 0.5), random_state=grower.seed)
-        with config_context(skip_parameter_validation=True):
-            model.fit(self.matrix * (share <= 0.5), target, weights[rows], check_input=False)
-        self.tree = tree = model.tree_
-        sizes, values = tree.weighted_n_node_samples, tree.value[:, 0, :]
-        self.left, self.right = tree.children_left.tolist(), tree.children_right.tolist()
-        self.feature, self.threshold, self.sizes = tree.feature.tolist(), tree.threshold.tolist(), sizes.tolist()
-        self.impurity = (np.maximum(tree.impurity, 0) * sizes).tolist()
-        tested = np.flatnonzero(held[rows])
-        path = tree.decision_path(np.ascontiguousarray(self.matrix[tested]))
-        visitors, visited = np.repeat(tested, np.diff(path.indptr)), path.indices
-        if isinstance(model, DecisionTreeClassifier):
-            counts, present = np.round(values * sizes[:, None], 6), np.asarray(model.classes_)
-            self.errors, self.means = (sizes - counts.max(axis=1)).tolist(), (values @ present).tolist()
-            losses = (present[counts.argmax(axis=1)][visited] != target[visitors]).astype(float)
-        else:
-            self.errors, self.means = self.impurity, values[:, 0].tolist()
-            losses = (values[visited, 0] - target[visitors]) ** 2
-        self.losses, self.squared_losses = (
-            np.bincount(visited, held[rows][visitors] * losses**power, tree.node_count).tolist() for power in (1, 2)
-        )
-        self._leaves: np.ndarray | None = None
-
-    def rows_at(self, at: int) -> np.ndarray:
-        """Nodes are numbered depth first, so those under one are a range."""
-        if self._leaves is None:
-            self._leaves = self.tree.apply(np.ascontiguousarray(self.matrix))
-        last = at
-        while self.left[last] >= 0:
-            last = self.right[last]
-        return self.rows[(np.asarray(self._leaves) >= at) & (np.asarray(self._leaves) <= last)]
+class Limits(NamedTuple):
+    min_split: int
+    min_leaf: int
+    depth: int
 
 
-class FittedCell:
-    __slots__ = ("asked", "at", "error", "fit", "loss", "squared_loss")
+class Grower:
+    """Equal rows are taken once, with their weights added. `questions` has the item that each input belongs to."""
 
-    def __init__(self, fit: FittedTree, at: int, asked: frozenset[str]) -> None:
-        self.fit, self.at, self.asked = fit, at, asked
-        self.error: float = fit.errors[at]
-        self.loss: float = fit.losses[at]
-        self.squared_loss: float = fit.squared_losses[at]
+    def __init__(self, sample: CodedRows, limits: Limits, max_questions: int | None) -> None:
+        first, self.places, _ = distinct_rows(np.column_stack([sample.values, sample.target]))
+        self.weights, self.sample = sample.weights, sample.take(first)
+        self.limits, self.max_questions = limits, max_questions
+        self.bins = Bins(self.sample)
+        self.search = SplitSearch(self.bins, limits.min_leaf)
+        self.passed = self.sample.values == PASSED_OVER
+        declared = [one.declared for one in sample.inputs]
+        self.questions = np.array([declared.index(one) for one in declared], dtype=np.intp)
+        self.is_item = np.array([one.is_item for one in declared], dtype=bool)
 
+    def trees(self, held_out: Sequence[np.ndarray], prices: Sequence[float]) -> Iterator[Cell]:
+        """For each mask of rows to hold out, the tree of the others, with the splits that are worth its price."""
+        step = max(VISITS_AT_ONCE // len(self.sample), 1)
+        for start in range(0, len(prices), step):
+            masks, own = held_out[start : start + step], prices[start : start + step]
+            trained = np.concatenate([np.bincount(self.places, self.weights * ~mask) for mask in masks])
+            held = np.concatenate([np.bincount(self.places, self.weights * mask) for mask in masks])
+            nodes, rows = np.divmod(np.arange(len(held)), len(self.sample))
+            for root, price in zip(self._roots(Visits(nodes, rows, trained, held), np.array(own)), own, strict=True):
+                weigh(root, price)
+                yield root
 
-def _narrowed(column: np.ndarray) -> np.ndarray:
-    """Values that 32 bits keep apart, in the same order and if possible in the same proportions."""
-    values, ranks = np.unique(column, return_inverse=True)
-    span = values[-1] - values[0]
-    # A power of two scales exactly, so a value halfway between two others stays so.
-    scaled = np.ldexp(values - values[0], 20 - math.frexp(span)[1]).astype(np.float32)
-    return scaled[ranks] if (np.diff(scaled) > 1e-3).all() else ranks
+    def _roots(self, visits: Visits, prices: np.ndarray) -> list[Cell]:
+        """A split can be worth no more than its node's error, nor than its parent's `ceiling` less the price."""
+        count = len(prices)
+        ceilings, stayed = np.full(count, np.inf), np.zeros((3, count))
+        asked = np.zeros((count, len(self.questions)), dtype=bool)
+        roots, parents, splits = [], [], []
+        for depth in range(self.limits.depth + 1):
+            sizes, means, values, summaries = self._described(visits, len(prices))
+            losses = self._losses(visits, values) + stayed
+            cells = list(map(Cell, *losses.tolist(), summaries))
+            roots = roots or cells
+            for at, (parent, split) in enumerate(zip(parents, splits, strict=True)):
+                swapped = not means[2 * at] < means[2 * at + 1]
+                parent.split = (*split, swapped)
+                parent.children = cells[2 * at + swapped], cells[2 * at + 1 - swapped]
+            ceilings = np.minimum(ceilings, losses[0])
+            chosen = (ceilings > prices) & (sizes >= self.limits.min_split)
+            if depth == self.limits.depth or not chosen.any() or not len(self.questions):
+                break
+            visits = visits.within(chosen)
+            gains, choices, aboves = self.search.best(visits, means[chosen])
+            gains *= self._allowed(visits, asked[chosen])
+            # Rounding leaves a little error among equal numbers, and a little gain in a split that has none.
+            dividing = gains.max(axis=1) > 1e-10 * np.maximum(losses[0, chosen], 1e-10 * roots[0].error)
+            features, visits = first_best(gains[dividing]), visits.within(dividing)
+            places = np.flatnonzero(chosen)[dividing]
+            sides, splits = self._sides(visits, features, choices[dividing, features], aboves[dividing, features])
+            # The first child carries the losses of the rows that have stayed above.
+            carried = stayed[:, places] + self._losses(visits.take(np.flatnonzero(sides < 0)), values[places])
+            stayed = np.stack([carried, np.zeros_like(carried)], axis=2).reshape(3, -1)
+            visits = visits._replace(nodes=2 * visits.nodes + sides)
+            visits = visits if self.sample.complete else visits.take(np.flatnonzero(sides >= 0))
+            asked[places, self.questions[features]] = self.is_item[features]
+            parents, children = [cells[at] for at in places.tolist()], places.repeat(2)
+            ceilings, prices, asked = (ceilings - prices)[children], prices[children], asked[children]
+        return roots
+
+    def _described(self, visits: Visits, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[Any]]:
+        """Each node's weight, its mean target, what it gives as a leaf, and its summary as `Bins.node` takes that."""
+        nodes, target, weights = visits.nodes, self.sample.target[visits.rows], visits.trained
+        if self.sample.classes is None:
+            sizes = np.bincount(nodes, weights, count)
+            means = np.bincount(nodes, weights * target, count) / sizes
+            errors = np.bincount(nodes, weights * (target - means[nodes]) ** 2, count)
+            return sizes, means, means, np.column_stack([sizes, means, errors]).tolist()
+        classes = len(self.sample.classes)
+        counts = np.bincount(nodes * classes + target, weights, count * classes).reshape(count, classes)
+        sizes = counts.sum(axis=1)
+        return sizes, counts @ np.arange(classes) / sizes, counts.argmax(axis=1), counts.tolist()
+
+    def _losses(self, visits: Visits, values: np.ndarray) -> np.ndarray:
+        """Of giving each node's value to its visits: the error, and the held-out loss and squared loss."""
+        target, given = self.sample.target[visits.rows], values[visits.nodes]
+        losses = (target - given) ** 2 if self.sample.classes is None else target != given
+        weighted = visits.trained * losses, visits.held * losses, visits.held * losses * losses
+        return np.array([np.bincount(visits.nodes, each, len(values)) for each in weighted])
+
+    def _allowed(self, visits: Visits, asked: np.ndarray) -> np.ndarray:
+        """By node and input. An item that skip logic keeps from some of a node's rows must wait."""
+        allowed = np.ones(asked.shape, dtype=bool)
+        for feature in np.flatnonzero(self.passed.any(axis=0)):
+            allowed[visits.nodes[self.passed[visits.rows, feature] & (visits.trained > 0)], feature] = False
+        if self.max_questions is not None:
+            has_room = asked.sum(axis=1, keepdims=True) < self.max_questions
+            allowed &= has_room | asked[:, self.questions] | ~self.is_item
+        return allowed
+
+    def _sides(
+        self, visits: Visits, features: np.ndarray, choices: np.ndarray, aboves: np.ndarray
+    ) -> tuple[np.ndarray, list[list[int]]]:
+        """Each visit's side of its node's split, 0 or 1, or -1 at a blank; and each node's split."""
+        answers = self.sample.values[visits.rows, features[visits.nodes]]
+        below, above = (self.bins.values.take(ends, mode="clip") for ends in (choices, aboves))
+        cuts = np.maximum(below / 2 + above / 2, np.nextafter(below, np.inf))
+        second, splits = answers >= cuts[visits.nodes], np.column_stack([features, choices, aboves]).tolist()
+        for feature in self.bins.sides.keys() & features.tolist():
+            own = np.flatnonzero((features == feature)[visits.nodes] & np.isfinite(answers))
+            nodes, levels = visits.nodes[own], np.searchsorted(self.bins.levels[feature], answers[own])
+            # Levels that the node's training rows lack go with the larger side.
+            first = np.repeat(aboves[:, None] > 0, len(self.bins.levels[feature]), axis=1)
+            seen = nodes[visits.trained[own] > 0], levels[visits.trained[own] > 0]
+            first[seen] = self.bins.sides[feature][choices[seen[0]], seen[1]]
+            second[own] = ~first[nodes, levels]
+            for node in np.flatnonzero(features == feature):
+                splits[node][1] = bits_of(first[node])
+        return np.where(np.isfinite(answers), second, -1), splits

@@ -7,13 +7,16 @@ from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
+from rulescore import (
+    C45Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    CHAIDClassifier,
+    ForwardSelection,
+    LogisticClassifier,
+)
 from rulescore.errors import InputError
-from rulescore.learning.logistic import LogisticClassifier
 from rulescore.learning.sample.dataset import read_dataset
-from rulescore.learning.selection import ForwardSelection
-from rulescore.learning.trees.c45 import C45Classifier
-from rulescore.learning.trees.cart import CARTClassifier, CARTRegressor
-from rulescore.learning.trees.chaid import CHAIDClassifier
 from support.learning import ITEMS, outcomes, respondents
 
 FIELDS = ["age", "sex", "site"]

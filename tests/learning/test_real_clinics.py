@@ -8,14 +8,11 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from rulescore import calibrate, evaluate, load, parse, shorten, train
+from rulescore import CARTClassifier, CARTRegressor, calibrate, evaluate, load, parse, shorten, train
 from rulescore.errors import InputError
 from rulescore.learning.sample.coded_rows import CodedRows
-from rulescore.learning.sample.dataset import read_dataset
-from rulescore.learning.trees.available_cases import AvailableCases
-from rulescore.learning.trees.cart import CARTClassifier, CARTRegressor
-from rulescore.learning.trees.pruning import cut, grow
 from rulescore.study.design import Design
 from support.interviews import as_table, everybody, graded_answers, interview
 from support.learning import ITEMS, outcomes, respondents, run
@@ -68,15 +65,15 @@ def test_an_item_that_is_mostly_blank_costs_no_rows_under_selection(method):
 
 
 @pytest.mark.parametrize("label", ["diagnosis", "age"])
-def test_with_no_blank_the_splits_on_available_cases_are_scikit_learns(label):
-    rows = respondents(1500).assign(site=lambda frame: np.array(["a", "b", "c", "d"])[frame.PHQ7])
-    sample = read_dataset(rows, items=ITEMS[:6], fields="site", label=label).sample
-    sample = sample.weighted(np.random.default_rng(0).uniform(0.5, 1.5, len(sample)))
-    learner = (CARTRegressor if label == "age" else CARTClassifier)(cp=0.001, min_leaf=40, prune="none")
-    grower = AvailableCases(sample, learner.limits(), None)
-    root = grower.root(np.zeros(len(sample), dtype=bool))
-    tree = grower.node(cut(grow(root, grower.divide, 0.001 * root.error, 30), 0.001 * root.error, 30))
-    assert tree.branches and tree.predict(sample.values) == pytest.approx(learner.learn(sample).predict(sample.values))
+def test_weighted_splits_on_items_and_real_numbers_are_scikit_learns(label):
+    random = np.random.default_rng(0)
+    rows, weights = respondents(1500), random.uniform(0.5, 1.5, 1500)
+    X = rows[ITEMS[:6]].assign(mass=(rows.PHQ7 + random.normal(size=1500)).round(3))
+    ours = CARTRegressor if label == "age" else CARTClassifier
+    theirs = DecisionTreeRegressor if label == "age" else DecisionTreeClassifier
+    ours = ours(cp=0, min_leaf=40, min_split=2, prune="none").fit(X, rows[label], weights).predict(X)
+    theirs = theirs(min_weight_fraction_leaf=39.5 / weights.sum()).fit(X, rows[label], weights).predict(X)
+    assert list(ours) == (pytest.approx(theirs, abs=0.001) if label == "age" else list(theirs))
 
 
 def test_a_band_that_no_answer_could_change_is_learnt_from_but_does_not_flatter_the_figures():

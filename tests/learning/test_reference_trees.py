@@ -6,11 +6,9 @@ import re
 import numpy as np
 import pytest
 
+from rulescore import C45Classifier, CARTClassifier, CARTRegressor, CHAIDClassifier
 from rulescore.learning.drafting.rule_file import assemble
 from rulescore.learning.importing.printed.from_printed import from_printed
-from rulescore.learning.trees.c45 import C45Classifier
-from rulescore.learning.trees.cart import CARTClassifier, CARTRegressor
-from rulescore.learning.trees.chaid import CHAIDClassifier
 from support.reference_trees import C45, CART, CHAID, RECORDED, TIED, chaid_frame, folds_of, frame, sample_of
 
 PRINTED = json.loads(RECORDED.read_text())

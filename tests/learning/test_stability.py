@@ -7,12 +7,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import f1_score, precision_score, recall_score, roc_auc_score
 
-from rulescore import load, parse
+from rulescore import CARTClassifier, load, parse
 from rulescore.errors import InputError
 from rulescore.learning.sample.dataset import read_dataset
 from rulescore.learning.stability.resampling import Resampler
 from rulescore.learning.stability.stability import stability
-from rulescore.learning.trees.cart import CARTClassifier
 from rulescore.learning.trees.tree_rules import TreeModel
 from support.learning import BANDS, ITEMS, respondents, rule_lines, run
 from support.needs import ROOT
