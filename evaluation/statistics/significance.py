@@ -21,10 +21,15 @@ def normal_test(z: float) -> Significance:
 
 
 def binomial_tail(count: int, total: int, chance: float) -> float:
-    """The probability of `count` or more successes."""
-    from scipy.special import betainc
+    """The probability of `count` or more successes. Loading scipy for it would take a quarter of a small `train`."""
+    if not count or chance in (0, 1):
+        return float(not count or chance)
 
-    return float(betainc(count, total - count + 1, chance)) if count else 1.0
+    def exactly(hits: int) -> float:
+        ways = math.lgamma(total + 1) - math.lgamma(hits + 1) - math.lgamma(total - hits + 1)
+        return math.exp(ways + hits * math.log(chance) + (total - hits) * math.log1p(-chance))
+
+    return min(1.0, math.fsum(map(exactly, range(count, total + 1))))
 
 
 def chi_square_tail(statistic: float, df: float) -> float:
