@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import HERE, Row, best_of, main
 
 import rulescore
-from rulescore.responses.formats.fhir import read_responses
+from rulescore.responses.formats.fhir.responses import read_responses
 from rulescore.targets.forms import TARGETS
 
 SURVEY_CORE = HERE.parent / "tests" / "node_modules" / "survey-core" / "survey.core.min.js"

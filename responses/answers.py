@@ -22,7 +22,7 @@ from .boxes import find_boxes
 from .cells import distinct_rows
 from .decoding import commonest, decode_alike, decode_column, decode_records
 from .evidence import Evidence
-from .formats.fhir_matching import refuse_unmatched
+from .formats.fhir.matching import refuse_unmatched
 from .formats.redcap_export import with_doubtful_boxes_blank
 from .long.merging import rivals
 from .matching import Header

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...errors import InputError
-from ...responses.formats.fhir import Json, expecting_fhir, extension, means_no_answer, resources, weight
+from ...responses.formats.fhir.resources import Json, expecting_fhir, extension, means_no_answer, resources, weight
 from .description import (
     HIDDEN,
     Answer,

@@ -30,7 +30,7 @@ def read_json(stream: IO[bytes], name: str, encoding: str | None) -> Table:
     """JSON Lines, or one list of objects, or FHIR QuestionnaireResponses."""
     text = whole_characters(_text(stream, name, encoding))
     if '"resourceType"' in text and re.search(r'"resourceType"\s*:\s*"(Questionnaire|Bundle)', text):
-        from .fhir import read_responses
+        from .fhir.responses import read_responses
 
         return read_responses(text.encode(), name)
     is_list = re.match(r"\s*\[", text)

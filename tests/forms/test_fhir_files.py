@@ -11,7 +11,7 @@ import rulescore
 from rulescore.authoring.forms.questionnaire import read_questionnaire
 from rulescore.cli.main import main
 from rulescore.errors import InputError
-from rulescore.responses.formats.fhir import read_responses
+from rulescore.responses.formats.fhir.responses import read_responses
 from support.needs import shared_data
 
 CORE = "http://hl7.org/fhir/StructureDefinition/"

@@ -26,7 +26,7 @@ with atheris.instrument_imports(include=["rulescore"]):
     from rulescore.grammar.parser import parse_condition, parse_file
     from rulescore.grammar.printer import print_file
     from rulescore.learning.sample.domains import parse_domain
-    from rulescore.responses.formats import fhir  # noqa: F401
+    from rulescore.responses.formats.fhir import responses as fhir  # noqa: F401
     from rulescore.responses.formats.reading import read_table
     from rulescore.responses.long import widening  # noqa: F401
     from rulescore.responses.scoring import frames  # noqa: F401

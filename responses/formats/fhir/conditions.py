@@ -1,10 +1,9 @@
 """The items that a Questionnaire's enableWhen disables. Some hosts export their answers, which FHIR says to ignore."""
 
 import operator
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
-Json = dict[str, Any]
+from .resources import Json, items_in
 
 _COMPARE = {
     "=": operator.eq,
@@ -14,14 +13,6 @@ _COMPARE = {
     ">=": operator.ge,
     "<=": operator.le,
 }
-
-
-def items_in(parent: Json) -> Iterator[Json]:
-    """Of a Questionnaire or a response, at any depth."""
-    for item in parent.get("item", ()):
-        yield item
-        for child in (item, *item.get("answer", ())):
-            yield from items_in(child)
 
 
 def disabled_in(response: Json, questionnaire: Json) -> set[str]:

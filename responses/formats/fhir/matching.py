@@ -7,15 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ...compiler.ir.program import Input, Program
-from ...compiler.site import Reader
-from ...errors import InputError
-from ...runtime.decoding import INVALID, decode
-from ...words import shortened, some
-from ..cells import distinct, is_blank, spell
-from ..table import Stored, Table, key_of
-from .fhir import is_about_the_response
-from .headers import is_number
+from ....compiler.ir.program import Input, Program
+from ....compiler.site import Reader
+from ....errors import InputError
+from ....runtime.decoding import INVALID, decode
+from ....words import shortened, some
+from ...cells import distinct, is_blank, spell
+from ...table import Stored, Table, key_of
+from ..headers import is_number
+from .responses import is_about_the_response
 
 UNANSWERED = "unanswered"
 _ALIKE = 0.6

@@ -1,0 +1,1 @@
+"""FHIR in JSON: its resources, and QuestionnaireResponses as a table."""
