@@ -30,6 +30,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 USUAL_GAP = 60 * 60
+NO_ID = "none"  # In --map, for an input that nobody was asked.
 # Under --latest alone, answers to items that lie further apart are not one form, but for the correction of one item.
 LONGEST_FORM_DAYS = 3
 # A preset's day tells no questionnaire from the next, since one may cross midnight. It is shown all the same.
@@ -80,11 +81,16 @@ class LongTable:
         return _DAYS.get(self.preset, "") if as_preset else ""
 
     def sitting_items(self, used: Iterable[Input]) -> list[Input]:
-        """The items that `latest` must not join across weeks. Fields, such as a height, may well be older."""
-        if self.when or not self.latest:
+        """The items that must not be joined across weeks. Fields, such as a height, may well be older."""
+        if self.when:
             return []
         items = [given for given in used if given.is_item and not given.declared.choices]
         return [given for given in items if given.name not in self.columns]
+
+    def is_dated_by(self, columns: Iterable[str]) -> bool:
+        """Whether these columns hold only the answers' times, so that a questionnaire has those of its last answer."""
+        own = {name.strip('"`[]').casefold() for name in [*self.times, _DAYS.get(self.preset, "")]}
+        return bool(self.when) and own.issuperset(map(str.casefold, columns))
 
     @property
     def times(self) -> list[str]:
@@ -150,7 +156,7 @@ def refuse_partial_map(table: LongTable, used: Iterable[str], mapped: Collection
 def refuse_unnumbered_ids(table: LongTable, ids: Mapping[str, str]) -> None:
     """`ids` has each id with its input's name."""
     for each, name in ids.items() if table.preset and table.item.lower() in _NUMBERED else ():
-        if not re.fullmatch("0|[1-9][0-9]*", each):
+        if each != NO_ID and not re.fullmatch("0|[1-9][0-9]*", each):
             raise InputError(f"--map {name}={each}: {table.item} is a whole number, so look up the concept's id")
 
 

@@ -8,7 +8,7 @@ ordered against a date is a number of seconds since 1970.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
@@ -51,6 +51,23 @@ class Where:
         for given in program.declared:
             given.name = given.name.removesuffix(" ")
         return program
+
+    def parted(self) -> "tuple[Where | None, Where | None]":
+        """The parts joined by AND that hold no date, and those that do, which could cut a questionnaire in two."""
+        parts: tuple[list[syntax.Expression], list[syntax.Expression]] = [], []
+        for part in _joined_by_and(self.condition):
+            labels = (node.text.strip() for node in syntax.walk(part) if isinstance(node, syntax.Label))
+            parts[any(map(_DAY.match, labels))].append(part)
+
+        def joined(own: list[syntax.Expression]) -> Where | None:
+            whole = syntax.Logic("AND", tuple(own), span=self.condition.span) if len(own) > 1 else own and own[0]
+            return replace(self, condition=whole) if whole else None
+
+        return joined(parts[0]), joined(parts[1])
+
+    @property
+    def columns(self) -> list[str]:
+        return [given.name for given in self.program(()).inputs]
 
     def times(self, program: Program) -> list[Input]:
         """The columns of `program` to read as times. One that is not a time leaves the condition unknown."""
@@ -189,6 +206,12 @@ def parse_where(text: str, origin: str = "--where") -> Where:
     if bare := _DAY.search(re.sub(r'"[^"]*"|`[^`]*`', "", text)):  # It would be a subtraction.
         raise InputError(f'{origin}: put a date in double quotes, as in "{bare[0]}"')
     return Where(Source(text).text, parse_condition(text, origin), origin)
+
+
+def _joined_by_and(condition: syntax.Expression) -> list[syntax.Expression]:
+    if isinstance(condition, syntax.Logic) and condition.operator == "AND":
+        return [part for operand in condition.operands for part in _joined_by_and(operand)]
+    return [condition]
 
 
 def _asked_if_blank(node: syntax.Node) -> Sequence[syntax.Node]:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -25,8 +26,13 @@ from .table import Stored, Table
 
 
 class RowFilter:
-    def __init__(self, text: str, origin: str = "--where", tell: Tell = warn) -> None:
-        self.text, self.where = " ".join(text.split()), parse_where(text, origin)
+    """A long table is judged in two parts: its rows by all that holds no date, and its questionnaires by the rest."""
+
+    def __init__(
+        self, text: str, origin: str = "--where", tell: Tell = warn, part: Literal["rows", "dates"] | None = None
+    ) -> None:
+        self.text, self.origin, whole = " ".join(text.split()), origin, parse_where(text, origin)
+        self.where = whole.parted()[part == "dates"] if part else whole
         self.program: Program | None = None
         self._numeric: set[Input] = set()
         self._words: dict[Input, str] = {}
@@ -34,16 +40,27 @@ class RowFilter:
         self._causes: dict[str, Counter[str]] = defaultdict(Counter)
 
     def over(self, batches: Iterable[Table]) -> Iterator[Table]:
-        yield from map(self._apply, batches)
+        for table in batches:
+            taken = table.take(self.holds(table)) if self.where else table
+            yield replace(
+                taken,
+                left_out=table.left_out + len(table) - len(taken),
+                where=f"({table.where}) AND ({self.text})" if table.where else self.text,
+                unfiltered=table if table.unfiltered is None else table.unfiltered,
+            )
+        self.finish()
+
+    def finish(self) -> None:
         self._refuse_words_for_numbers()
         if self._unjudged:
             self._tell(self._warning())
 
-    def _apply(self, table: Table) -> Table:
+    def holds(self, table: Table) -> np.ndarray:
+        assert self.where is not None
         self.program = self.program or self.where.program(table.names)
         header, given, columns = Header(table), {}, {}
         for field in self.program.inputs:
-            columns[field] = column = table.columns[header.require(field.name, f" (from {self.where.origin})")]
+            columns[field] = column = table.columns[header.require(field.name, f" (from {self.origin})")]
             if field in self.where.times(self.program):
                 given[field] = _seconds(column)
             else:
@@ -54,13 +71,7 @@ class RowFilter:
             for field, column in columns.items():
                 rows = np.flatnonzero(unjudged & ~unpack(given[field].answered, len(table)))
                 self._causes[field.name] = commonest(self._causes[field.name] + tally(take(column.cells, rows)))
-        taken = table.take(holds.astype(bool) & unpack(known, len(table)))
-        return replace(
-            taken,
-            left_out=table.left_out + len(table) - len(taken),
-            where=f"({table.where}) AND ({self.text})" if table.where else self.text,
-            unfiltered=table if table.unfiltered is None else table.unfiltered,
-        )
+        return holds.astype(bool) & ~unjudged
 
     def _warning(self) -> Note:
         causes = [
@@ -71,14 +82,14 @@ class RowFilter:
         rows = f"{counted(self._unjudged, 'row')} that it cannot judge"
         if causes:
             rows += f", where {'; '.join(causes)}"
-        return Note(f"{self.where.origin} left out {rows}", "warning")
+        return Note(f"{self.origin} left out {rows}", "warning")
 
     def _refuse_words_for_numbers(self) -> None:
         """A condition that took a column of words for numbers would leave every row out, for no visible reason."""
         for field, word in self._words.items():
             if field not in self._numeric:
                 raise InputError(
-                    f"{self.where.origin} takes {field.name} for a number, and it holds text such as "
+                    f"{self.origin} takes {field.name} for a number, and it holds text such as "
                     f"{shortened(word)}: compare it with a label in double quotes"
                 )
 

@@ -117,17 +117,20 @@ class Records(NamedTuple):
     """The rows of a long table that hold one input: any number of them for each of its questionnaires.
 
     `owners` has the questionnaire of each cell in `column`, in rising order. A `spoilt` cell may be of another one.
-    `nameless` marks the questionnaires whose rows do not say whose they are.
+    `nameless` marks the questionnaires whose rows do not say whose they are. Of ticks, the cells that `--latest` would
+    drop are kept, and marked `earlier`.
     """
 
     column: Stored
     owners: np.ndarray
     spoilt: np.ndarray
     nameless: np.ndarray
+    earlier: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> Records:
         owners, chosen = matches(self.owners, rows)
-        return Records(self.column.take(chosen), owners, self.spoilt[chosen], self.nameless[rows])
+        earlier = None if self.earlier is None else self.earlier[chosen]
+        return Records(self.column.take(chosen), owners, self.spoilt[chosen], self.nameless[rows], earlier)
 
 
 class Verbatim(NamedTuple):

@@ -14,6 +14,7 @@ from ..targets.numpy.column_runtime import Given, pack
 from .cells import distinct, take
 from .decoding import read_value, tally
 from .formats.spellings import spaced_ticks, spells_blank
+from .long.merging import merge_ticks
 from .matching import words_of
 from .numbers import unanswered
 from .table import Stored, Table
@@ -44,7 +45,7 @@ def read_joined(column: Stored, table: Table, item: Input, reader: Reader) -> tu
     records = column.records and column.records()
     stored = records.column if records else column
     values, positions = distinct(stored.cells)
-    codes, table_of_marks = item.domain.values(), np.zeros((len(values), len(item.choices) + 3), bool)
+    codes, table_of_marks = item.domain.values(), np.zeros((len(values), len(item.choices) + 4), bool)
     for row, value in zip(table_of_marks, values, strict=True):
         whole = INVALID if isinstance(value, list | tuple) else read_value(stored, table, item.domain, reader, value)
         if whole is INVALID and _says_none(value, table):
@@ -56,17 +57,13 @@ def read_joined(column: Stored, table: Table, item: Input, reader: Reader) -> tu
         else:
             state, ticked = whole, [whole == code for code in codes]
         answered = state is not None and state is not INVALID
-        row[:] = *ticked, answered and not any(ticked), state is INVALID, answered
-    marks = table_of_marks[positions]
+        row[:] = *ticked, answered and not any(ticked), state is INVALID, answered, answered and whole not in codes
+    marks, is_whole_answer = table_of_marks[positions, :-1], table_of_marks[positions, -1]
     if (blank := unanswered(stored, table)) is not None:
         marks[blank] = False
     bad = tally(take(stored.cells, np.flatnonzero(marks[:, -2])))
     if records:
-        marks[:, -2] |= records.spoilt & marks[:, -1]
-        rows, marks = marks, np.zeros((len(records.nameless), marks.shape[1]), bool)
-        cells, kinds = np.nonzero(rows)
-        marks[records.owners[cells], kinds] = True
-        marks[records.nameless] = np.arange(marks.shape[1]) == len(codes) + 1
+        marks = merge_ticks(records, marks, is_whole_answer)
     return Marks(marks[:, :-3], *marks[:, -3:].T), bad
 
 

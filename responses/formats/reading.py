@@ -91,7 +91,7 @@ def read_batches(
     if "where" in chosen:
         from ..filtering import RowFilter
 
-        batches = RowFilter(chosen["where"], tell=tell).over(batches)
+        batches = RowFilter(chosen["where"], tell=tell, part=long and "rows").over(batches)
     if long is None:
         return batches
     from ..long.widening import widen

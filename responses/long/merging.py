@@ -34,6 +34,28 @@ def merge(records: Records, each: Given, blank: float | None) -> tuple[Given, Co
     return Given(codes, pack(answered & ~invalid), pack(invalid)), +causes
 
 
+def merge_ticks(records: Records, marks: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """`marks` has a column for each choice, and then for "nothing applies", for junk and for any answer.
+
+    A `whole` row lists several ticks or says that nothing applies, which shows that a later row replaces an earlier.
+    Where each tick has a row, one that is not among the latest may stand or not.
+    """
+    owners, count = records.owners, len(records.nameless)
+
+    def gathered(rows: np.ndarray) -> np.ndarray:
+        together, (cells, kinds) = np.zeros((count, marks.shape[1]), bool), np.nonzero(marks & rows[:, None])
+        together[owners[cells], kinds] = True
+        return together
+
+    earlier = np.zeros(len(owners), bool) if records.earlier is None else records.earlier
+    standing = ~earlier | ~np.isin(owners, owners[whole])
+    merged = gathered(standing)
+    merged[:, -2] |= (merged > gathered(~earlier)).any(axis=1)
+    merged[owners[records.spoilt & standing & marks[:, -1]], -2] = True
+    merged[records.nameless] = np.arange(marks.shape[1]) == marks.shape[1] - 2
+    return merged
+
+
 def rivals(records: Records, each: Given, merged: Given) -> tuple[np.ndarray, np.ndarray]:
     """Where an input is invalid and yet each of its rows is an answer: those questionnaires in order, and answers."""
     owners = records.owners

@@ -8,15 +8,18 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
+from ...compiler.doubts import ROWS_TO_MISS_AN_ID, asked_together
 from ...compiler.ir.program import Input
-from ...compiler.long_table import LONGEST_FORM_DAYS, LongTable, refuse_unnumbered_ids
+from ...compiler.long_table import LONGEST_FORM_DAYS, NO_ID, LongTable, refuse_unnumbered_ids
 from ...compiler.runs import InRun
 from ...compiler.site import BOX_MARK, box_name, item_of, place_names
 from ...errors import InputError
 from ...grammar.source import fold
 from ...targets.numpy.column_runtime import narrowest
 from ...words import can_be_quoted, counted, option_text, shortened, some
+from ..answers import site_for
 from ..cells import SPACES, Cells, as_text, distinct, distinct_rows, from_numpy, from_texts, is_blank, pc, spell, take
+from ..filtering import RowFilter
 from ..formats.spellings import spells_blank
 from ..matching import Header, unquoted
 from ..notes import Note, Tell
@@ -25,10 +28,11 @@ from ..overrun import refuse_longer_run
 from ..table import Options, Records, Stored, Table, key_of
 from .merging import one_cell
 from .questionnaires import NONE, Questionnaires
-from .sittings import mixed_forms
+from .sittings import mixed_forms, on_unread_days
 from .times import Times, read_order, read_times
 
 ASSESSED_AT = "assessed_at"
+_ROWS_GLANCED_AT = 100
 
 
 def widen(table: Table, long: LongTable, programs: Programs, tell: Tell) -> Table:
@@ -45,9 +49,10 @@ def widen(table: Table, long: LongTable, programs: Programs, tell: Tell) -> Tabl
     }
     places = _with_boxes(places, in_rows)
     refuse_unnumbered_ids(long, {_plain_id(one): name for name, own in places.items() for one in own})
-    ids, others = source.ids_of(places, in_rows, tell)
+    ids, others = source.ids_of(places, in_rows)
     for program in each_of(programs):
         refuse_longer_run(table.name, program, ids.keys() - places.keys(), source.ids)
+    source.doubt_ids({name: own for name, own in ids.items() if places.get(name) != (NO_ID,)}, programs, tell)
     founds = np.zeros(len(source.ids), bool)
     founds[[at for own in (ids if places or declared else others).values() for at in own]] = True
     founding = founds[source.id_at]
@@ -69,10 +74,8 @@ def widen(table: Table, long: LongTable, programs: Programs, tell: Tell) -> Tabl
     if when is not None:
         first.append(Stored(ASSESSED_AT, lambda: take(when, forms.last, ~forms.timed)))
     items = {fold(given.name) for program in each_of(programs) for given in long.sitting_items(program.inputs)}
-    if mixed := source.find_mixed(forms, {name: own for name, own in ids.items() if fold(name) in items}):
-        about = f"{counted(mixed, 'questionnaire')} would join answers over {LONGEST_FORM_DAYS} days apart"
-        hint = option_text("--when", long.latest if can_be_quoted(long.latest) else "COLUMN")
-        tell(Note(f"--latest: {about}, which are therefore invalid. To score each form, add {hint}", "warning"))
+    source.find_mixed(forms, {name: own for name, own in ids.items() if fold(name) in items}, tell)
+    in_period = source.in_period(forms, founding, [*ids, *others], tell)
     ticks = {fold(given.name) for given in declared if given.choices}
     made = [source.of_column(name, column, forms, founding) for name, column in columns.items()]
     made += [source.of_ids(name, own, forms, fold(name) not in ticks) for name, own in ids.items()]
@@ -80,10 +83,10 @@ def widen(table: Table, long: LongTable, programs: Programs, tell: Tell) -> Tabl
     made += [source.of_ids(name, own, forms, True) for name, own in others.items() if key_of(name) not in taken]
     # An input that is also kept is read from the column that was made for it.
     twice = {column.name: (f"#{at}",) for at, column in enumerate(made, len(first) + 1) if _is_in(column, first)}
+    wide = replace(table, columns=first + made, length=len(forms))
     return replace(
-        table,
-        columns=first + made,
-        length=len(forms),
+        wide if in_period.all() else wide.take(in_period),
+        left_out=table.left_out + int((~in_period[forms.owner[forms.owner != NONE]]).sum()),
         options=replace(table.options, columns=twice),
         kept=None,
         verbatim=None,
@@ -117,6 +120,10 @@ def _plain_id(text: str) -> str:
     return re.sub(r"^([0-9]+)\.0$", r"\1", text.strip(SPACES))
 
 
+def _when_hint(column: str) -> str:
+    return option_text("--when", column if can_be_quoted(column) else "COLUMN")
+
+
 def _is_in(column: Stored, columns: Sequence[Stored]) -> bool:
     return any(key_of(other.name) == key_of(column.name) for other in columns)
 
@@ -132,7 +139,7 @@ class _Source:
         self._rows_of_id = np.bincount(self.id_at, minlength=len(self.ids))
         self.values = self._first_filled([self.column(name, "--long") for name in long.values])
         self.order = read_order(self.column(long.latest, "--latest").cells) if long.latest else None
-        self._mixed: dict[str, np.ndarray] = {}
+        self._mixed: dict[str, np.ndarray] = {}  # For an input, where its answers are not of one whole form.
 
     def column(self, name: str, flag: str) -> Stored:
         return self.table.columns[self.header.require(unquoted(name), f" (from {flag})")]
@@ -162,7 +169,7 @@ class _Source:
         return is_blank(value) or spells_blank(value, self.table)
 
     def ids_of(
-        self, places: dict[str, tuple[str, ...]], inputs: Sequence[Input], tell: Tell
+        self, places: dict[str, tuple[str, ...]], inputs: Sequence[Input]
     ) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
         """Positions among `ids`, for each input and for each id that is none's. A mapped id is compared exactly."""
         others: dict[str, list[int]] = defaultdict(list)
@@ -170,11 +177,13 @@ class _Source:
             others[self.ids[at]].append(at)
         others.pop("", None)
         found, owners = {}, {}
+        if self.long.preset == "redcap":  # It has no capitals in field names.
+            places = {name: tuple(map(fold, wanted)) for name, wanted in places.items()}
         for name, wanted in places.items():
             for one in wanted:
                 if isinstance(one, InRun) and not one.numbered:
                     raise InputError(f"--map gives the run {one.run}, and ids have no order: number them, or list each")
-                if owners.setdefault(_plain_id(one), name) != name:
+                if one != NO_ID and owners.setdefault(_plain_id(one), name) != name:
                     raise InputError(f"--map gives the id {one} to both {owners[_plain_id(one)]} and {name}")
             found[name] = [at for one in wanted for at in others.pop(_plain_id(one), ())]
         unplaced = [
@@ -197,9 +206,26 @@ class _Source:
         if not (others or places or self.long.preset) or self.long.preset == "redcap":
             seen = {fold(part) for name in found for part in (name, item_of(name))}
             found |= {given.name: [] for given in unplaced if fold(given.name) not in seen}
-        if any(found.values()) and (silent := [name for name, own in found.items() if not own]):
-            tell(Note(f"{self.table.name} has no rows for {some(silent)}: taken as missing. Check the ids", "warning"))
         return found, others
+
+    def doubt_ids(self, ids: dict[str, list[int]], programs: Programs, tell: Tell) -> None:
+        """An input with no rows would pass for one that everybody skipped, as in a few questionnaires it may be."""
+        rows = {fold(name): int(self._rows_of_id[own].sum()) for name, own in ids.items()}
+        silent = [name for name, own in ids.items() if not own]
+        if not silent or len(silent) == len(ids):
+            return
+        for group in (
+            one for program in each_of(programs) for one in asked_together(program, site_for(program, self.table))
+        ):
+            counts = {given.name: rows[fold(given.name)] for given in group if fold(given.name) in rows}
+            absent, total = [name for name, count in counts.items() if not count], sum(counts.values())
+            if absent and total >= ROWS_TO_MISS_AN_ID * max(len(counts) - 1, 1):
+                hint = " ".join(option_text("--map", f"{name}={NO_ID}") for name in absent)
+                raise InputError(
+                    f"{self.table.name} has no rows for {some(absent)}, and {total:,} for the inputs that are asked "
+                    f"alike. Check the ids. If nobody was asked, add {hint}"
+                )
+        tell(Note(f"{self.table.name} has no rows for {some(silent)}: taken as missing. Check the ids", "warning"))
 
     def doubts(self, forms: Questionnaires, founding: np.ndarray, times: Times | None) -> list[str]:
         lines, long = [], self.long
@@ -223,14 +249,49 @@ class _Source:
         ordered, starts = self._by_id
         return np.concatenate([ordered[:0], *(ordered[starts[at] : starts[at + 1]] for at in ids)])
 
-    def find_mixed(self, forms: Questionnaires, items: dict[str, list[int]]) -> int:
-        """Count the questionnaires that would join several forms, where these items will then be invalid."""
+    def find_mixed(self, forms: Questionnaires, items: dict[str, list[int]], tell: Tell) -> None:
+        """Where a questionnaire would join several forms, these items are invalid."""
         if len(items) < 2:
-            return 0
-        times = read_times(self.column(self.long.latest, "--latest").cells)
-        mixed = mixed_forms(forms, times, [self._rows_of(ids) for ids in items.values()])
-        self._mixed = dict.fromkeys(items, mixed)
-        return int(mixed.sum())
+            return
+        long, rows = self.long, [self._rows_of(ids) for ids in items.values()]
+        joining = f"would join answers over {LONGEST_FORM_DAYS} days apart"
+        if self.order is not None:
+            cells, every = self.column(long.latest, "--latest").cells, np.concatenate(rows)
+            times = read_times(cells)
+            mixed = mixed_forms(forms, times, rows) | on_unread_days(forms, cells, every[~self.order.known[every]])
+            self._mixed = dict.fromkeys(items, mixed)
+            if mixed.any():
+                about = f"{counted(int(mixed.sum()), 'questionnaire')} {joining}, or on days that cannot be read"
+                hint = f"To score each form, add {_when_hint(long.latest)}"
+                tell(Note(f"--latest: {about}. Those answers are invalid. {hint}", "warning"))
+            if times.known.any():
+                return
+        named = {key_of(unquoted(name)) for name in (long.item, *long.values, *long.keep, *long.columns.values())}
+        for column in (column for column in self.table.columns if key_of(column.name) not in named):
+            is_times = read_times(take(column.cells, np.concatenate(rows)[:_ROWS_GLANCED_AT])).known.any()
+            if is_times and (count := int(mixed_forms(forms, read_times(column.cells), rows).sum())):
+                raise InputError(
+                    f"{self.table.name}: {counted(count, 'questionnaire')} {joining}, by the column "
+                    f"{shortened(column.name)}. If they are one form all the same, take a longer --within than the "
+                    f"usual hour, and in any case add {_when_hint(column.name.strip())}"
+                )
+
+    def in_period(self, forms: Questionnaires, founding: np.ndarray, names: list[str], tell: Tell) -> np.ndarray:
+        """The questionnaires that the dates of --where take. Where they would cut one, the `names` are invalid."""
+        dates = RowFilter(self.table.where, tell=tell, part="dates") if self.table.where else None
+        if dates is None or dates.where is None:
+            return np.ones(len(forms), bool)
+        holds = dates.holds(self.table)
+        dates.finish()
+        if self.long.is_dated_by(dates.where.columns):
+            return holds[forms.last] & forms.timed
+        inside, outside = (np.isin(np.arange(len(forms)), forms.owner[founding & rows]) for rows in (holds, ~holds))
+        if (cut := inside & outside).any():
+            self._mixed = {name: self._mixed.get(name, False) | cut for name in names}
+            about = f"{counted(int(cut.sum()), 'questionnaire')} in two, whose answers are therefore invalid"
+            hint = "To take each by its last answer, give --when the column of those dates"
+            tell(Note(f"The dates of --where cut {about}. {hint}", "warning"))
+        return inside
 
     def of_column(self, name: str, column: str, forms: Questionnaires, founding: np.ndarray) -> Stored:
         stored, rows = self.column(column, "--column"), np.flatnonzero(founding & (forms.owner != NONE))
@@ -249,20 +310,22 @@ class _Source:
         timed, untimed = rows[forms.placed[rows]], rows[~forms.placed[rows]]
         owners = forms.owners_of(timed)
         timed, owners = timed[owners != NONE], owners[owners != NONE]
-        if self.order is not None and may_be_corrected:
-            latest = self._latest(timed, owners)
+        latest = self._latest(timed, owners)
+        if may_be_corrected:
             timed, owners, untimed = timed[latest], owners[latest], untimed[self._latest(untimed, forms.group[untimed])]
         # An answer with no time could belong to any questionnaire of its group.
         kinds = np.column_stack([forms.group[untimed], distinct(take(self.values.cells, untimed))[1]])
         untimed, their_owners = forms.all_of_group(untimed[distinct_rows(kinds)[0]])
         rows, owners = np.concatenate([timed, untimed]), np.concatenate([owners, their_owners])
         order = np.argsort(owners, kind="stable")
-        spoilt = self._mixed[name][owners[order]] if name in self._mixed else order >= len(timed)
-        return Records(self.values.take(rows[order]), owners[order], spoilt, forms.nameless)
+        spoilt = (order >= len(timed)) | (name in self._mixed and self._mixed[name][owners[order]])
+        earlier = None if may_be_corrected else np.pad(~latest, (0, len(untimed)))[order]
+        return Records(self.values.take(rows[order]), owners[order], spoilt, forms.nameless, earlier)
 
     def _latest(self, rows: np.ndarray, owners: np.ndarray) -> np.ndarray:
         """A row with no time may be the latest."""
-        assert self.order is not None
+        if self.order is None:
+            return np.ones(len(rows), bool)
         values, known = self.order.values[rows], self.order.known[rows]
         last = np.full(owners.max(initial=0) + 1, np.iinfo(np.int64).min)
         np.maximum.at(last, owners[known], values[known])

@@ -59,6 +59,11 @@ class Answer:
         whole = dialect.bigint if max(-self.low, self.high) >= 2**31 else dialect.integer
         return f"CAST({self.column} AS {dialect.double if self.domain.kind == 'real' else whole})"
 
+    @property
+    def is_never_null(self) -> bool:
+        """A tidy column with a mark for a blank has no other."""
+        return self.tidy and bool(self.missing)
+
     def answered(self) -> Sql:
         if self.domain.kind != "real":
             return self._whole_between(int(self.low), int(self.high))

@@ -68,6 +68,7 @@ class Dialect:
     logarithm: str = "LN"
     substring: str = "SUBSTR"
     bitwise: bool = True
+    one_if: str | None = None  # A test that is never null as 1 or 0, if that is shorter than a CASE.
     overflow_fails: bool = False
     underflow_fails: bool = False
 
@@ -100,17 +101,21 @@ class Dialect:
     parse: str = "TRY_CAST({t} AS DOUBLE)"
     parse_exactly: str | None = None
     bind: str | None = None  # Names the trimmed text as `trim`, where it is too long to repeat.
-    id_text: str = "CAST({x} AS VARCHAR)"
     id_forms: tuple[str, ...] = ("'{}'",)  # A whole-number id in forms that a column of any type can be compared with.
     exact_key: str | None = None  # Where the usual collation takes R_aB and R_Ab for one respondent.
     is_blank: str = "COALESCE({t}, '') = ''"
-    contains: str = "INSTR({t}, {part}) > 0"
+    position: str = "INSTR({t}, {part})"
+
+    # Judging a whole table. A list of values of any type, with a comma at each end, and what it makes of each value.
+    between_commas: tuple[str, str] = ("CONCAT_WS(',', '', {0}, '')", "{x}")
+    inlined: str = ""  # For a layer that is read twice, and that the engine would otherwise compute whole.
+    finds_columns: bool = True  # It runs a subquery that names only a column of the query around it.
 
     # How a scale's spellings stand once for all its columns. scales.py shows each way.
-    scales: Literal["table", "arrays", "function", "star", "list", "pivot"] = "table"
+    scales: Literal["table", "map", "function", "star", "list", "pivot"] = "table"
     each: Each | None = None
     bare_numeral: str = ""  # ' +02.0' as '2', and any other text as it is.
-    place_in_list: str | None = None  # Among texts joined by commas, where that is quicker than `look_up`.
+    from_list: str | None = None  # By the place among texts joined by commas, where that is quicker than `look_up`.
     look_up: str = "(SELECT answer FROM {table} WHERE spelling = {t})"
 
     # Times. `instant` is tried only on a text that `matches` the ISO pattern, or with no `matches` on any.

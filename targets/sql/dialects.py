@@ -8,7 +8,7 @@ from .dialect import Dialect, Each
 _DECIMAL = "[-+]?[0-9]+([.][0-9]+)?"
 _ESCAPED_SPACES = r" \t\r\n\u00a0"
 _MYSQL_SPACES = "CHAR(32, 9, 13, 10, 49824 USING utf8mb4)"  # 49824 is a no-break space's two bytes.
-NUMERAL = "'^([+]|(-))?0*([0-9]+)([.]0+)?$'"
+_NUMERAL = "'^([+]|(-))?0*([0-9]+)([.]0+)?$'"
 _FILTER = "{function}({value}) FILTER (WHERE {test})"
 
 
@@ -80,8 +80,9 @@ SQLITE = Dialect(
     # SQLite rounds twice when it reads a decimal. Dividing two whole numbers rounds once.
     parse_exactly="CASE WHEN LENGTH({t}) <= 16 AND INSTR({t}, '.')\n  THEN REPLACE({t}, '.', '')"
     " / ('1e' || (LENGTH({t}) - INSTR({t}, '.')))\n  ELSE CAST({t} AS REAL) END",
-    id_text="CAST({x} AS TEXT) COLLATE BINARY",
     id_forms=("'{}'", "{}"),
+    between_commas=("PRINTF(',{1}', {0})", "{x}"),
+    inlined="NOT MATERIALIZED ",
     scales="function",
     time_text="TRIM({x})",
     # JULIANDAY takes 30 February for 1 March, and wants a zone's minutes. It keeps milliseconds.
@@ -115,6 +116,7 @@ DUCKDB = Dialect(
     whole_number=("TYPEOF({x}) SIMILAR TO '(TINY|SMALL|BIG)INT|INTEGER'", "CAST({x} AS BIGINT)"),
     real_column=_DUCKDB_REAL.replace("ELSE TRY_CAST", "ELSE CAST"),
     real_number=_DUCKDB_REAL,
+    inlined="NOT MATERIALIZED ",
     scales="star",
     matches="{t} SIMILAR TO {pattern}",
     instant="CASE WHEN {t} SIMILAR TO '.*:.*[-+Z].*'\n"
@@ -146,16 +148,15 @@ POSTGRES = Dialect(
     lower_a_to_z="LOWER({t})",
     is_decimal=f"{{t}} ~ '^{_DECIMAL}$'\n  AND LENGTH({{t}}) <= 308",
     parse="({t})::FLOAT8",
-    contains="STRPOS({t}, {part}) > 0",
-    scales="arrays",
-    bare_numeral=r"REGEXP_REPLACE({t}, {table}.numeral, '\2\3')",
-    look_up="ARRAY_POSITION({table}.spellings, {t})",
+    position="STRPOS({t}, {part})",
+    between_commas=("CONCAT_WS(',', '', {0}, '') COLLATE \"C\"", "{x}"),
+    one_if="({})::INT",
+    scales="map",
     time_text="BTRIM(TO_JSON({x}) #>> '{{}}') COLLATE \"C\"",  # ISO, whatever the session's DateStyle.
     matches="{t} ~ {pattern}",
     instant="ROUND(1e6 * DATE_PART('epoch',\n"
     "  CASE WHEN {t} ~ ':.*[-+Z]' THEN {t}::TIMESTAMPTZ AT TIME ZONE 'UTC' ELSE {t}::TIMESTAMP END))",
     filtered=_FILTER,
-    id_text="CAST({x} AS TEXT)",
     fence_after="OFFSET 0",
     most_columns=1600,
 )
@@ -185,11 +186,11 @@ MYSQL = Dialect(
     exact="CAST({t} AS BINARY)",
     is_decimal=f"{{t}} REGEXP '(?s)^{_DECIMAL}(?!.)'",
     parse="{t} + 0e0",
-    id_text="CAST(CONVERT({x} USING utf8mb4) AS BINARY)",
     exact_key="CAST({x} AS BINARY)",
-    place_in_list="FIND_IN_SET({t}, {list})",
-    contains="INSTR(CAST({t} AS BINARY), CAST({part} AS BINARY)) > 0",
-    bare_numeral=f"REGEXP_REPLACE({{t}}, {NUMERAL}, '$2$3')",
+    between_commas=("CONCAT_WS(',', '', {0}, '')", "CAST({x} AS BINARY)"),
+    from_list="CAST(ELT(FIND_IN_SET({t}, {list}), {answers}) AS SIGNED)",
+    position="INSTR(CAST({t} AS BINARY), CAST({part} AS BINARY))",
+    bare_numeral=f"REGEXP_REPLACE({{t}}, {_NUMERAL}, '$2$3')",
     time_text="TRIM(LEFT(CONVERT({x} USING utf8mb4), 64))",
     matches="{t} REGEXP {pattern}",
     instant="TIMESTAMPDIFF(MICROSECOND, '1970-01-01',\n"
@@ -205,7 +206,7 @@ MYSQL = Dialect(
 MARIADB = replace(
     MYSQL,
     title="MariaDB",
-    bare_numeral=f"REGEXP_REPLACE({{t}}, {NUMERAL}, REPLACE('_2_3', '_', CHAR(92 USING ascii)))",
+    bare_numeral=f"REGEXP_REPLACE({{t}}, {_NUMERAL}, REPLACE('_2_3', '_', CHAR(92 USING ascii)))",
 )
 
 TSQL = Dialect(
@@ -242,9 +243,9 @@ TSQL = Dialect(
     "CROSS APPLY (VALUES (\n"
     "  SUBSTRING(stored.t, ends.a, SIGN(ends.a) * (DATALENGTH(stored.t) / 2 + 2 - ends.a - ends.z))\n"
     ")) AS trimmed(t))",
-    id_text="CAST({x} AS NVARCHAR(4000)) COLLATE Latin1_General_BIN2",
     exact_key="CAST({x} AS VARBINARY(8000))",
-    contains="CHARINDEX({part}, {t}) > 0",
+    position="CHARINDEX({part}, {t})",
+    between_commas=("CONCAT(',', {0})", "{x}, ','"),
     scales="pivot",
     each=Each(
         f"({{name}}, {_TSQL_TEXT}, CASE\n  WHEN {_TSQL_IS_FLOAT}\n  THEN {{number}} END)",
@@ -295,9 +296,9 @@ ORACLE = Dialect(
     blank="' '",
     is_decimal="REGEXP_LIKE({t}, '^[-+]?[0123456789]+([.][0123456789]+)?$') AND LENGTH({t}) <= 120",
     parse="TO_BINARY_DOUBLE(REPLACE({t}, '.', SUBSTR(TO_CHAR(1.5), 2, 1)))",  # The session's own decimal mark.
-    id_text="TO_CHAR({x})",
     is_blank="{t} IS NULL",
-    bare_numeral=f"REGEXP_REPLACE({{t}}, {NUMERAL}, '\\2\\3')",
+    between_commas=("REPLACE(TRANSLATE(JSON_ARRAY({0}), '[]', ',,'), '\"')", "SUBSTR({x}, 1, 4)"),
+    bare_numeral=f"REGEXP_REPLACE({{t}}, {_NUMERAL}, '\\2\\3')",
     time_text="TRIM(JSON_VALUE(JSON_ARRAY({x}), '$[0]'))",  # ISO, whatever the session's formats.
     matches="REGEXP_LIKE({t}, {pattern})",
     days="TO_DATE(SUBSTR({t}, 1, 10), 'YYYY-MM-DD') - DATE '1970-01-01'",
@@ -325,8 +326,10 @@ SNOWFLAKE = Dialect(
     is_decimal=f"REGEXP_LIKE({{t}}, '{_DECIMAL}') AND LENGTH({{t}}) <= 308",
     parse="TRY_TO_DOUBLE({t})",
     functions=(("log10", "LOG(10, {0})"),),
-    contains="CONTAINS({t}, {part})",
-    bare_numeral=f"REGEXP_REPLACE({{t}}, {NUMERAL}, '\\\\2\\\\3')",
+    position="CHARINDEX({part}, {t})",
+    bare_numeral=f"REGEXP_REPLACE({{t}}, {_NUMERAL}, '\\\\2\\\\3')",
+    between_commas=("',' || ARRAY_TO_STRING(ARRAY_CONSTRUCT({0}), ',') || ','", "TO_VARCHAR({x})"),
+    finds_columns=False,
     look_up="(SELECT MAX(answer) FROM {table} WHERE spelling = {t})",  # A correlated subquery must aggregate.
     matches="REGEXP_LIKE({t}, {pattern})",
     days="DATEDIFF(DAY, '1970-01-01'::DATE, TO_DATE(SUBSTR({t}, 1, 10), 'YYYY-MM-DD'))",
@@ -354,9 +357,10 @@ BIGQUERY = Dialect(
     trim=f"TRIM({{text}}, '{_ESCAPED_SPACES}')",
     is_decimal=f"REGEXP_CONTAINS({{t}}, '^{_DECIMAL}$') AND LENGTH({{t}}) <= 308",
     parse="SAFE_CAST({t} AS FLOAT64)",
-    id_text="CAST({x} AS STRING)",
     id_forms=(),
-    contains="STRPOS({t}, {part}) > 0",
+    position="STRPOS({t}, {part})",
+    between_commas=("',' || ARRAY_TO_STRING([{0}], ',') || ','", "CAST({x} AS STRING)"),
+    finds_columns=False,
     scales="list",
     each=Each(
         "STRUCT(CAST({x} AS STRING) AS spelling, FORMAT('%T', {x}) AS literal)",
@@ -397,8 +401,8 @@ SPARK = Dialect(
     is_boolean="TYPEOF({x}) = 'boolean'",
     trim=f"TRIM(BOTH '{_ESCAPED_SPACES}' FROM {{text}})",
     is_decimal=f"{{t}} RLIKE '(?s)^{_DECIMAL}(?!.)'",
-    id_text="CAST({x} AS STRING)",
     id_forms=(),
+    finds_columns=False,
     scales="list",
     each=Each(
         "STRUCT(CAST({x} AS STRING) AS spelling, TYPEOF({x}) AS kind)",

@@ -3,26 +3,46 @@
 from ...compiler.ir.terms import Terms
 from ...compiler.lowering.lowerer import Lowered, Lowering
 from ...compiler.site import make_reader
-from ...compiler.where import OTHER, parse_where
-from . import quoting
+from ...compiler.where import OTHER, Where, parse_where
 from .answers import Column, invalid_mark
 from .computing.scoring import add_terms
+from .fragments import Sql, case
 from .query import ROW, Select
 from .reading import times
 from .reading.decoding import Decoder
+from .reading.long_rows import LongRows, Period
 from .reading.sources import Source
 
 
 def add_filter(source: Source, table: str) -> str:
-    """Add layers that keep the rows for which the condition is true, and name the last."""
+    """Add layers that keep the rows for which the condition is true, and name the last.
+
+    In a long table, the part that holds dates only marks the rows, so that no questionnaire is cut in two.
+    """
+    query, where = source.query, parse_where(source.settings.where)
+    where.program(source.known_columns())  # Refuses a bare word that is a column in the other part.
+    in_long_table = isinstance(source, LongRows) and not source.settings.profile
+    of_rows, of_dates = where.parted() if in_long_table else (where, None)
+    if of_rows:
+        source.also_carried = [source.name(column) for column in of_dates.columns] if of_dates else []
+        taken = _add_test(source, table, of_rows)
+        query.extend("where", "The rows that --where takes.", {}, where=taken.text)
+        table = query.last
+    if of_dates and isinstance(source, LongRows):
+        source.also_carried, source.period = [], Period(query.column("in_period"), of_dates.columns)
+        marks = {source.period.column: case([(_add_test(source, table, of_dates).text, "1")], "0")}
+        query.extend("period", "The rows within the dates of --where.", marks)
+        source.also_carried = list(marks)
+    return query.last
+
+
+def _add_test(source: Source, table: str, where: Where) -> Sql:
     query, dialect = source.query, source.dialect
-    where = parse_where(source.settings.where)
     program = where.program(source.known_columns())
     terms = Terms()
     lowering = Lowering(program, "general", terms, dialect.bitwise)
     holds = lowering.truth(program.alerts[0]).true
-    carried = [quoting.identifier(dialect, name) for name in source.known_columns()]
-    columns = {name: f"{ROW}.{name}" for name in carried}
+    columns = {name: f"{ROW}.{name}" for name in source.carried()}
     read, seconds = {}, {}
     for given in where.times(program):
         text, read[given] = query.column(f"{given.name}_text"), Column(query.column(f"where_{given.name}"))
@@ -40,6 +60,4 @@ def add_filter(source: Source, table: str) -> str:
     query.start("table", "", Select(columns, f"{table} {ROW}", where=source.wanted_rows(), fenced=True))
     if seconds:
         query.extend("times", "Times in seconds since 1970.", seconds).fenced = True
-    taken = add_terms(query, read, terms, Lowered({"taken": holds}, {})).tests["taken"]
-    query.extend("where", "The rows that --where takes.", {}, where=taken.text)
-    return query.last
+    return add_terms(query, read, terms, Lowered({"taken": holds}, {})).tests["taken"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...compiler.ir.terms import WIDEST
 
 OR, AND, TEST, SUM, PRODUCT, ATOM = range(6)
-_WIDTH = 100
+_WIDTH = 116
 
 
 class Sql(NamedTuple):
@@ -94,3 +94,10 @@ def case(arms: Sequence[tuple[str, str]], default: str | None, subject: str = ""
         pieces = [f"CASE WHEN {arms[0][0]}", f"THEN {arms[0][1]}", *ending]
         return indented(filled([*pieces[:-1], f"{pieces[-1]} END"]))
     return indented("\n".join([opening, *([filled(lines)] if packed else lines), *ending])) + "\nEND"
+
+
+def unless(test: str, instead: str, value: str) -> str:
+    """A searched CASE takes the test as its first arm."""
+    if value.startswith("CASE\n"):
+        return value.replace("CASE\n", f"CASE\n  WHEN {indented(test)} THEN {instead}\n", 1)
+    return case([(test, instead)], value)

@@ -152,7 +152,7 @@ def _of_wide(source: Source, table: str) -> tuple[list[_Place], list[str]]:
 
 
 def _of_long(source: LongSource, table: str) -> tuple[list[_Place], list[str]]:
-    layout, rows = source.layout, f"{source.joined(table)}\nWHERE {source.wanted_rows()}"
+    layout, rows = source.layout, "\nWHERE ".join(filter(None, source.own_rows(table)))
     places = [_Place(slot, each) for each, slot in source.ids.items() if slot in source.rows]
     lists = {}
     for slot in (slot for slot in source.rows if slot.is_list):

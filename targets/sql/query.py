@@ -14,8 +14,7 @@ from .dialect import Dialect
 from .fragments import filled, indented
 
 ROW = "src"  # A table's columns are qualified: SQLite would read a misspelt one as a string.
-
-
+_QUALIFIER = re.compile(r"(\w+\.)?")
 _WIDTH = 116
 _MOST_LINES = 12  # Of one quoted statement.
 
@@ -52,7 +51,7 @@ class Select:
         """Columns that are only passed on share a line."""
         passed, lines = [f"{self.carried}.*"] if self.carried else [], []
         for name, value in self.columns.items():
-            if value in (name, f"{ROW}.{name}") and not self.remarks.get(name):
+            if value.endswith(name) and _QUALIFIER.fullmatch(value.removesuffix(name)) and not self.remarks.get(name):
                 passed.append(value)
                 continue
             lines += [filled(f"{each}," for each in passed)] if passed else []

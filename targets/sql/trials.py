@@ -189,10 +189,9 @@ def expected(source: Source, each: Case, score: Callable[[dict[str, Any]], dict[
     # The earlier answer is a second before the later, which a day alone does not show.
     settled = layout is not None and layout.latest and not (layout.day_and_time and layout.latest == layout.times[0])
     untimed = {slot for slot, time in each.times.items() if time_of(time) is None and each.stored[slot] is not None}
-    recorded = {
-        slot: [value, *([each.earlier[slot]] if slot in each.earlier and (slot.is_list or not settled) else [])]
-        for slot, value in each.stored.items()
-    }
+    recorded = {slot: [value] for slot, value in each.stored.items()}
+    for slot, earlier in each.earlier.items():
+        recorded[slot] += _standing(source, slot, earlier, each.stored[slot]) if settled else [earlier]
     answers, candidates = dict[str, Any](), dict[str, list[Any]]()
     for given in source.inputs:
         slots = [slot for slot in source.slots if slot.given.declared is given or slot is source.none_boxes.get(given)]
@@ -216,6 +215,18 @@ def expected(source: Source, each: Case, score: Callable[[dict[str, Any]], dict[
     ]
     missing = [name for name, answer in answers.items() if answer is None]
     return results | {"missing_inputs": ",".join(missing) or None, "invalid_inputs": ",".join(invalid) or None}
+
+
+def _standing(source: Source, slot: Slot, earlier: Stored, later: Stored) -> list[Stored]:
+    """What --latest leaves of an earlier row. Where each tick may have a row, it may stand or not."""
+    if not slot.is_list:
+        return []
+    item, (first, last) = slot.given, (decode(slot.decoder.reader, value) for value in (earlier, later))
+    is_whole = any(
+        code not in item.domain.values() and source.site.decode(item, value) == 0
+        for code, value in ((first, earlier), (last, later))
+    )
+    return [] if is_whole or first in (None, last) else [earlier, _JUNK]
 
 
 def _ticks(source: Source, item: Input, recorded: Mapping[Slot, list[Stored]], untimed: set[Slot]) -> list[Any] | None:

@@ -34,6 +34,7 @@ def test_a_flowsheet_agrees_with_the_oracle(tmp_path, seed, when, minutes, lates
     options = flowsheets.OPTIONS | {"why": True, "latest": "entered" if latest else None}
     options |= {"when": "recorded", "within": f"{minutes}min"} if when else {}
     expected = flowsheets.expected(rows, when, minutes, latest)
+    rows = rows if when else [row | {"recorded": None} for row in rows]  # Those times would show several forms.
     assert flowsheets.in_order(rules.score_table(rows, **options)) == expected
 
     (tmp_path / "sheet.csv").write_text(as_csv(rows))
@@ -76,6 +77,23 @@ def test_an_input_with_no_id_is_refused_and_one_with_no_rows_is_warned_of(tmp_pa
     assert "the ids in its column item are 101, 102" in score(tmp_path, content, *LONG).error
     scored = score(tmp_path, content, *LONG, "--map", "Q1=101", "--map", "Q2=120", "--quiet")
     assert (scored.column("down"), "no rows for Q2" in scored.said) == ([""], True)
+
+
+def test_an_id_with_no_rows_among_many_forms_is_refused(tmp_path):
+    content = "id,item,value\n" + "".join(f"{n},{item},{n % 4}\n" for n in range(20) for item in (101, 102))
+    options = [*LONG, "--map", "Q1=101", "--map"]
+    error = score(tmp_path, content, *options, "Q2=120").error
+    assert "no rows for Q2" in error and pasted(error) == ["--map", "Q2=none"]
+    assert set(score(tmp_path, content, *options, "Q2=none").column("status")) == {"incomplete"}
+
+
+@pytest.mark.parametrize("latest", [[], ["--latest", "line"]])
+def test_visits_are_not_joined_where_a_column_shows_their_dates(tmp_path, latest):
+    content = "id,item,value,line,seen\n1,Q1,1,1,2025-01-01\n1,Q2,2,2,2025-01-20\n"
+    error = score(tmp_path, content, *LONG, *latest).error
+    assert error.rstrip().endswith("add --when seen")
+    assert score(tmp_path, content, *LONG, *latest, "--when", "seen").column("status") == ["incomplete"] * 2
+    assert score(tmp_path, content.replace("01-20", "01-02"), *LONG, *latest).column("total") == ["3"]
 
 
 def test_times_that_cannot_be_ordered_are_named(tmp_path):

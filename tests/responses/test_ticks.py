@@ -74,7 +74,7 @@ def test_one_column_a_choice(tmp_path, head, on, off, options):
 
 
 def test_one_row_a_tick(tmp_path):
-    rows = [[number, "needs", code, code] for number, ticks in enumerate([*TICKED, [""]]) for code in ticks]
+    rows = [[number, "needs", code, number] for number, ticks in enumerate([*TICKED, [""]]) for code in ticks]
     options = ["--long", "item,value", "--keep", "id", "--latest", "order"]
     assert results(tmp_path, [["id", "item", "value", "order"], *rows], *options) == EXPECTED
 

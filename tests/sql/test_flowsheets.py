@@ -96,6 +96,7 @@ def test_latest_alone_takes_a_correction_but_joins_no_two_forms(name, size):
         for day, asked, value in sittings
         for item in asked
     ]
+    rows += [(0, "q2", "0", "2025-01-20 09:00")]  # A table with no 0 would be taken to count from 1.
     rows += [(person, "kg", "95", "2020-01-01") for person in range(len(people))]
     columns = {"id": "integer", "item": "text", "value": "text", "at": "text"}
     frame = [dict(zip(columns, row, strict=True)) for row in rows]

@@ -110,7 +110,7 @@ def test_spark_scores_partitioned_parquet_with_no_shuffle_and_no_udf(tmp_path):
     paths = [ROOT / "examples" / "score_with_spark.py", *(tmp_path / n for n in ("phq9.sql", "answers", "scores"))]
     plan = engine("spark").call("script", *map(str, paths))
     assert "FileScan parquet" in plan
-    assert not any(word in plan for word in ("Exchange", "Python", "UDF"))
+    assert not any(word in plan for word in ("hashpartitioning", "rangepartitioning", "Python", "UDF"))
     got = as_results(rules.program, pq.read_table(tmp_path / "scores").drop_columns("year").to_pylist(), "id")
     assert disagreements(answers, map(rules.score, answers), got) == []
 

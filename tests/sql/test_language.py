@@ -54,18 +54,29 @@ def test_ticks_may_have_any_space_around_them_and_any_spelling_of_a_code(name):
     assert [row["gas"] for row in got] == [rules.score({"t": text})["gas"] for text in counts]
 
 
-def test_ticks_as_a_row_each_add_up_whatever_their_times(name):
-    ticks = [["food", "housing", "food", None], ["None of these"], ["None of these", "housing"], ["rent", "food"], [""]]
-    rows = [(at, "needs", text, order) for at, each in enumerate(ticks) for order, text in enumerate(each)]
-    assert needs(
-        name, {"item": "text", "value": "text", "line": "integer"}, rows, long="item,value", latest="line"
-    ) == [
-        (2, 1, "complete"),
-        (0, 0, "complete"),
-        (None, 1, "invalid"),
-        (None, None, "invalid"),
-        (None, None, "incomplete"),
-    ]
+@pytest.mark.filterwarnings("ignore::rulescore.errors.DataWarning")
+def test_latest_drops_corrected_ticks_and_never_guesses(name):
+    forms = {  # Each row's text and time.
+        (("food", 1), ("housing", 1)): (2, 1, "complete"),
+        (("food", None), ("housing", None)): (2, 1, "complete"),
+        (("food", 1), ("food", 2), ("housing", 2)): (2, 1, "complete"),
+        (("food;housing", 1), ("food", 2)): (1, 0, "complete"),
+        (("housing", 1), ("None of these", 2)): (0, 0, "complete"),
+        (("None of these", 1), ("housing", 2)): (1, 1, "complete"),
+        (("food;housing", 1), ("", 2)): (None, None, "incomplete"),
+        (("", 1), ("food", 2)): (1, 0, "complete"),
+        (("housing", 1), ("food", 2)): (None, 1, "invalid"),  # A second tick, or a correction.
+        (("housing", 1), ("food", 1), ("food", 2)): (None, 1, "invalid"),
+        (("rent", 1), ("food", 2)): (None, None, "invalid"),
+        (("None of these", 1), ("housing", 1)): (None, 1, "invalid"),
+    }
+    rows = [(at, "needs", *row) for at, own in enumerate(forms) for row in own]
+    columns, options = {"item": "text", "value": "text", "line": "integer"}, {"long": "item,value", "latest": "line"}
+    assert needs(name, columns, rows, **options) == list(forms.values())
+    frame = [dict(zip(["id", *columns], row, strict=True)) for row in rows]
+    in_file = parse(TICKS).score_table(frame, keep="id", **options)
+    assert [(row["unmet"], row["homeless"], row["status"]) for row in in_file] == list(forms.values())
+    assert needs(name, columns, rows, long="item,value")[3] == (2, 1, "complete")
 
 
 def test_ticks_as_a_column_each(name):

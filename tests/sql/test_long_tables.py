@@ -52,7 +52,7 @@ def test_latest_settles_duplicates_unless_their_order_is_unknown(name):
 @everywhere
 def test_other_items_are_ignored_but_an_unused_item_still_makes_a_row(name):
     rows = [(1, "A", "1", 0), (1, "B", "1", 0), (1, "pulse", "72", 0), (2, "pulse", "72", 0), (3, "unused", "2", 0)]
-    rows += [(None, "A", "2", 0), (None, "B", "2", 0), (1, "a", "2", 0), (1, None, "2", 0)]
+    rows += [(None, "A", "2", 0), (None, "B", "2", 0), (1, "aa", "2", 0), (1, None, "2", 0)]
     assert totals(name, FLOWSHEET, rows) == {1: 2, 3: "incomplete", None: "invalid"}
     assert totals(name, FLOWSHEET, rows, latest="at") == {1: 2, 3: "incomplete", None: "invalid"}
 

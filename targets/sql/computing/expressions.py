@@ -116,6 +116,8 @@ class Printer:
                 return Sql(self.answers[term.value].value())
             case "given":
                 answer = self.answers[term.value]
+                if answer.is_never_null and args[0].constant and args[0].value == answer.low >= 0:
+                    return self._extreme(dialect.greatest, [answer.column, str(args[0].value)])
                 return Sql(case([(answer.answered().text, answer.value())], self.value(args[0]).text))
             case "case":
                 return Sql(self._case(term))
@@ -133,15 +135,17 @@ class Printer:
             case "quotient":
                 return Sql(dialect.quotient.format(*(self.value(part).within(ATOM) for part in args)))
             case "min" | "max":
-                parts = [self.value(part).text for part in args]
                 template = dialect.least if term.op == "min" else dialect.greatest
-                return Sql(template.format(list=listed(parts), rows=listed(f"({part})" for part in parts)))
+                return self._extreme(template, [self.value(part).text for part in args])
             case "real":
                 return Sql(f"CAST({self.value(args[0]).text} AS {dialect.double})")
             case "mean" | "error":
                 return Sql(f"COALESCE({(self.columns if term.op == 'mean' else self.errors)[args[0]]}, 0)")
         spelling = entry_for(term.op, FUNCTIONS | dict(dialect.functions), dialect.title)
         return Sql(spelling.format(self._first(term, 0), *(self.value(part).text for part in args[1:])))
+
+    def _extreme(self, template: str, parts: list[str]) -> Sql:
+        return Sql(template.format(list=listed(parts), rows=listed(f"({part})" for part in parts)))
 
     def _first(self, term: Term, binds: int) -> str:
         """The first operand, widened if the result or any running total could pass 32 bits."""
@@ -230,6 +234,9 @@ class Printer:
 
     def _case(self, term: Term) -> str:
         tests, values = list(term.args[:-1:2]), [self.value(part).text for part in (*term.args[1::2], term.args[-1])]
+        is_count = values == ["1", "0"] and tests[0].op == "answered"
+        if is_count and self.dialect.one_if and self.answers[tests[0].value].is_never_null:
+            return self.dialect.one_if.format(self.test(tests[0]).text)
         subject = self._subject(tests, "=")
         if subject and (subject in self.columns or len(tests) > 3):
             arms = list(zip([str(test.args[1].value) for test in tests], values, strict=False))

@@ -107,7 +107,7 @@ class Results:
         dialect = query.dialect
         computed = add_terms(query, columns, self.terms, self.general, self.plain, self.program.inputs)
         values = computed.values | {
-            reason: _joined(dialect, {name: computed.tests[test] for name, test in tests.items()})
+            reason: joined_names(dialect, {name: computed.tests[test] for name, test in tests.items()})
             for reason, tests in self.reasons.items()
         }
         passed = {key: key for key in keys}
@@ -147,7 +147,7 @@ class Results:
         }
 
 
-def _joined(dialect: Dialect, tests: Mapping[str, Sql]) -> str:
+def joined_names(dialect: Dialect, tests: Mapping[str, Sql]) -> str:
     """The names whose tests hold, with commas between them, or null."""
     nothing = quoting.string(dialect, "")
     pieces = [

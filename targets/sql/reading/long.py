@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from ....compiler.long_table import LONGEST_FORM_DAYS
 from ..answers import Answer, Column
 from ..computing.duplicates import Recorded
-from ..fragments import FALSE, TEST, Sql, any_of, case
+from ..fragments import FALSE, TEST, Sql, all_of, any_of, case
 from ..query import ROW, Select
-from . import ticks, times
+from . import doubts, ticks, times
 from .long_rows import LongRows
 from .pivot import Pivot
-from .sources import Slot
+from .sources import Slot, nothing_code
 
 
 class LongSource(LongRows):
@@ -21,20 +21,23 @@ class LongSource(LongRows):
         for key in self.groups if dialect.exact_key else ():
             pivot.groups.append(query.column("exact_key"))
             columns[pivot.groups[-1]] = (dialect.exact_key or "").format(x=f"{ROW}.{key}")
-        columns |= pivot.numbering()
+        columns |= pivot.numbering() | {name: f"{ROW}.{name}" for name in self.also_carried}
         value = query.column("value")
         columns[value] = self.by_slot(self.first_value, self.is_one_of)
         columns |= {slot.column: self.decoded(slot, self.stored_beside(slot)) for slot in self.beside}
         lists = {slot: ticks.Pieces(query, slot) for slot in self.rows if slot.is_list}
         for slot, each in lists.items():
             columns[each.column] = case([(self.is_one_of([slot]), self.first_of(each.marked))], None)
+        scales = {} if self.settings.self_test else self._scales(columns)
         clock = _Clock(self)
         remark = (
             "The answers' rows. A value is NULL if it is blank, and no answer's code, such as -1, if it is invalid."
         )
-        select = Select(columns | clock.stored, self.joined(table), where=self.wanted_rows(), fenced=True)
-        query.start("rows", remark, select)
+        rows, wanted = self.own_rows(table)
+        query.start("rows", remark, Select(columns | clock.stored, rows, where=wanted, fenced=True))
         query.layers[-1].hint = dialect.pivot_fence
+        if not self.settings.self_test:  # Its cases are no sample of a table.
+            pivot.doubts = doubts.add_long_doubts(self, scales)
         ticks.add_lists(query, list(lists.values()))
 
         def answer(slot: Slot) -> str:
@@ -48,15 +51,29 @@ class LongSource(LongRows):
             query.layers[-1].hint = dialect.pivot_fence
         pivot.values = {slot: renamed.get(slot.column, slot.column) for slot in self.beside}
         pivot.ticked = {choice: test for each in lists.values() for choice, test in each.ticked(value).items()}
-        value = renamed.get(value, value)
+        alone, value = value, renamed.get(value, value)
         if layout.when:
             clock.add_questionnaires(pivot)
         if layout.latest:
-            value = clock.add_latest(pivot, value, pivot.is_one_of(list(lists)))
-        if len(items := layout.sitting_items(self.inputs)) > 1:
+            value = clock.add_latest(pivot, value, alone, list(lists))
+        if layout.latest and len(items := layout.sitting_items(self.inputs)) > 1:
             clock.add_sittings(pivot, [slot for slot in self.rows if slot.given in items])
+        if self.period and not layout.is_dated_by(self.period.dates):
+            clock.add_cuts(pivot, self.period.column)
         pivot.values |= dict.fromkeys(self.rows, value)
         pivot.add()
+
+    def _scales(self, columns: dict[str, str]) -> dict[str, list[list[Slot]]]:
+        """Add the `columns` by which the whole table is judged, and give the scales that each has numerals of."""
+        columns[self.name(self.layout.item)] = self.stored(self.layout.item)
+        stored = {self.first_of(lambda column: doubts.numerals(self, [column])): self.rows}
+        stored |= {doubts.numerals(self, [self.stored_beside(slot)]): [slot] for slot in self.beside}
+        scales = {}
+        for numerals, slots in stored.items():
+            if own := doubts.short_scales(self, slots):
+                name = self.query.column("numeral")
+                columns[name], scales[name] = f"{self.dialect.substring}({numerals}, 1, 4)", own
+        return scales
 
     def _without_missing(self, slot: Slot, value: str) -> str:
         """Missing codes are taken out before duplicates are compared."""
@@ -91,6 +108,7 @@ class _Clock:
             self.stored[self.orders[0]] = times.number_in(dialect, column)
             self.stored[text] = times.with_a_day(dialect, times.text_of(dialect, [column]))
             self.instants[self.orders[1]] = times.instant(dialect, text)
+            self.latest_text = text
 
     def add_questionnaires(self, pivot: Pivot) -> None:
         query, instant, seconds = self.source.query, self.instant, self.source.layout.within
@@ -104,20 +122,53 @@ class _Clock:
         query.extend("numbered", "Questionnaires are counted back from the last.", {pivot.number: number})
         pivot.is_last, pivot.time = f"{is_last} = 1", self.time
 
-    def add_latest(self, pivot: Pivot, value: str, is_tick: Sql) -> str:
+    def add_latest(self, pivot: Pivot, value: str, alone: str, lists: list[Slot]) -> str:
+        """`alone` is a row of the `lists` of ticks as it is read if it holds one choice."""
         query = self.source.query
         within = ", ".join([*pivot.groups, *filter(None, [pivot.number]), *pivot.places])
         earlier = any_of(Sql(f"{order} < MAX({order}) OVER (PARTITION BY {within})", TEST) for order in self.orders)
-        latest, arms = query.column("latest_value"), [(is_tick.text, value)] * (is_tick != FALSE)
+        latest, arms = query.column("latest_value"), [(earlier.text, "NULL")]
         remark = "An answer that a later one replaces is dropped. One whose order is not known may be the latest."
-        query.extend("latest", remark, {latest: case([*arms, (earlier.text, "NULL")], value)})
+        if lists:
+            is_earlier, is_whole = query.column("is_earlier"), query.column("is_whole_answer")
+            several = [
+                (
+                    pivot.is_one_of([slot]).text,
+                    f"{alone} IN ({slot.decoder.invalid}, {nothing_code(slot.given.domain)})",
+                )
+                for slot in lists
+            ]
+            whole = case([(f"{own} AND {value} >= 0 AND {test}", "1") for own, test in several], "0")
+            query.extend("order", "", {is_earlier: case([(earlier.text, "1")], "0"), is_whole: whole})
+            doubtful = [
+                f"{value} IS NOT NULL",
+                f"MAX({is_whole}) OVER (PARTITION BY {within}) = 0",
+                f"MIN({is_earlier}) OVER (PARTITION BY {within}, CAST({alone} AS {query.dialect.integer})) = 1",
+            ]
+            in_doubt = all_of([pivot.is_one_of(lists), *(Sql(test, TEST) for test in doubtful)])
+            arms = [(f"{is_earlier} = 0", value), (in_doubt.text, str(ticks.INVALID))]
+            remark += " Where each tick has a row, one that is not among the latest may stand or not, and is invalid."
+        query.extend("latest", remark, {latest: case(arms, None if lists else value)})
+        stands = Sql(f"{latest} IS NOT NULL", TEST)
+        pivot.ticked = {choice: all_of([stands, test]) for choice, test in pivot.ticked.items()}
         return latest
+
+    def add_cuts(self, pivot: Pivot, in_period: str) -> None:
+        query = self.source.query
+        cut, form = query.column("cut"), ", ".join([*pivot.groups, *filter(None, [pivot.number])])
+        remark = "A questionnaire that is only partly within those dates is invalid."
+        query.extend("cuts", remark, {cut: f"1 - MIN({in_period}) OVER (PARTITION BY {form})"})
+        pivot.spoiling[cut] = self.source.rows
 
     def add_sittings(self, pivot: Pivot, items: list[Slot]) -> None:
         query, gap, time = self.source.query, LONGEST_FORM_DAYS * 86400 * 10**6, self.orders[-1]
+        is_item, day = pivot.is_one_of(items), query.column("unread_day")
+        unread = all_of([is_item, *(Sql(f"{order} IS NULL", TEST) for order in self.orders)])
+        of_items = {day: case([(unread.text, times.without_clock(query.dialect, self.latest_text))], None)}
         if set(self.source.ids.values()) != set(items):
             time = query.column("item_time")
-            query.extend("item_times", "", {time: case([(pivot.is_one_of(items).text, self.orders[-1])], None)})
+            of_items[time] = case([(is_item.text, self.orders[-1])], None)
+        query.extend("item_times", "A day that cannot be read is kept as text.", of_items)
         of_form = f"OVER (PARTITION BY {', '.join(pivot.groups)})"
         of_item = f"OVER (PARTITION BY {', '.join([*pivot.groups, *pivot.places])})"
         first, last, start = map(query.column, ("item_first", "item_last", "form_start"))
@@ -133,8 +184,11 @@ class _Clock:
         no_correction = [f"{of_all('last_begun', 'MAX', first)} - {start} > {gap}"]
         for late in (f"CASE WHEN {last} - {start} > {gap} THEN {place} END" for place in pivot.places):
             no_correction.append(f"{of_all('first_late_item', 'MIN', late)} < {of_all('last_late_item', 'MAX', late)}")
+        days_differ = f"{of_all('first_unread_day', 'MIN', day)} < {of_all('last_unread_day', 'MAX', day)}"
         query.extend("form_spans", "", whole).fenced = True
         mixed = f"{apart}\n  AND ({' OR '.join(no_correction)})"
-        pivot.mixed, pivot.sitting_items = query.column("mixed"), items
+        name = query.column("mixed")
+        pivot.spoiling[name] = items
         remark = f"Answers over {LONGEST_FORM_DAYS} days apart are not one form, but for the correction of one item."
-        query.extend("sittings", remark, {pivot.mixed: case([(mixed, "1")], "0")})
+        remark += " Nor are answers on different days that cannot be read."
+        query.extend("sittings", remark, {name: case([(mixed, "1"), (days_differ, "1")], "0")})

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from ....compiler.ir.program import Program
-from ....compiler.long_table import LongTable, refuse_partial_map, refuse_unnumbered_ids
+from ....compiler.long_table import NO_ID, LongTable, refuse_partial_map, refuse_unnumbered_ids
 from ....compiler.site import Site
 from ....errors import InputError
+from ....grammar.source import fold
 from .. import quoting
 from ..fragments import among, case
-from ..query import ROW, Query
+from ..query import ROW, Query, Select
 from ..settings import Settings
 from . import times
 from .sources import Slot, Source
@@ -18,6 +20,13 @@ _WHOLE_ID = re.compile("0|-?[1-9][0-9]{0,17}")
 _OMOP_PERSON = "(gender|race|ethnicity)_(concept_id|source_value|source_concept_id)|(year|month|day)_of_birth"
 # For a preset: its table of people, the column that joins it, and those of its columns that need no table's name.
 _PEOPLE = {"omop": ("person", "person_id", _OMOP_PERSON), "pcornet": ("demographic", "patid", "sex|race|hispanic")}
+
+
+class Period(NamedTuple):
+    """The dates of --where. The quoted `column` is 1 in the rows within them, by the table's `dates` columns."""
+
+    column: str
+    dates: list[str]
 
 
 class LongRows(Source):
@@ -34,8 +43,14 @@ class LongRows(Source):
         self.numerable = set(self.rows) if self.numerable.issuperset(self.rows) else set[Slot]()
         self.numeric = self.numerable if settings.numeric else set[Slot]()
         self.spare_numbers()
+        self.unasked = {slot.name for slot in self.rows if slot.places == (NO_ID,)}
+        self.ignores_case = layout.preset == "redcap" or not any(
+            s.mapped for s in self.rows if s.name not in self.unasked
+        )
         self.ids = self._ids()
+        self.whole_ids = bool(self.dialect.id_forms) and all(map(_WHOLE_ID.fullmatch, self.ids))
         self.day = layout.day
+        self.period: Period | None = None
         self.assessed_at = self.declared_name("assessed_at") if layout.when else ""
         if self.assessed_at.lower() in map(str.lower, self.keys):
             raise InputError("--when adds a column assessed_at, so --keep cannot have one")
@@ -44,7 +59,9 @@ class LongRows(Source):
     def _ids(self) -> dict[str, Slot]:
         """An unused item's id is listed too: one who answered only that must come out incomplete, not vanish."""
         layout, site = self.layout, self.site
-        refuse_partial_map(layout, [given.name for given in self.inputs], site.mapped)
+        refuse_partial_map(
+            layout, [given.name for given in self.inputs if given.name not in self.unasked], site.mapped - self.unasked
+        )
         if both := [slot.name for slot in self.beside if slot.mapped or slot.is_list]:
             raise InputError(f"--column cannot give {both[0]}, which is a list of ticks or has an id from --map")
         by_name = not all(slot.mapped for slot in self.rows)
@@ -52,11 +69,12 @@ class LongRows(Source):
         others = [slot for given in unused if given.name not in layout.columns for slot in self.slots_of(given)]
         ids: dict[str, Slot] = {}
         for slot in [*self.rows, *(slot for slot in others if slot.mapped or by_name)]:
-            lower = layout.preset == "redcap" and not slot.mapped  # REDCap has no capitals in field names.
-            for each in [slot.name.lower()] if lower else slot.places:
-                if ids.setdefault(each, slot) is not slot:
+            for each in map(fold, slot.places) if self.ignores_case else slot.places:
+                if slot.places == (NO_ID,):  # A self-test still tries the input.
+                    ids |= {f"{NO_ID}_{len(ids)}": slot} if self.settings.self_test else {}
+                elif ids.setdefault(each, slot) is not slot:
                     raise InputError(f"--map gives the id {each} to both {ids[each].name} and {slot.name}")
-        refuse_unnumbered_ids(layout, {each: slot.name for each, slot in ids.items()})
+        refuse_unnumbered_ids(layout, {each: slot.name for each, slot in ids.items() if slot.places != (NO_ID,)})
         return ids
 
     def known_columns(self) -> list[str]:
@@ -70,14 +88,31 @@ class LongRows(Source):
         return self.name(self.beside[slot]) if slot in self.beside else ""
 
     def wanted_rows(self) -> str:
-        return self.has_id(list(self.ids))
+        return self.has_id([*self.ids, *map(str.lower, self.too_far())], self._tidy_id())
 
-    def has_id(self, ids: Sequence[str]) -> str:
+    def _tidy_id(self) -> str:
         """Whole-number ids are compared without a cast where that can be done, so that an index can serve."""
-        dialect, item = self.dialect, self.stored(self.layout.item)
-        if dialect.id_forms and all(_WHOLE_ID.fullmatch(each) for each in self.ids):
+        if self.whole_ids:
+            return self.stored(self.layout.item)
+        text = f"LTRIM(RTRIM({self.dialect.shown.format(x=self.stored(self.layout.item))}))"
+        return self.dialect.exact.format(t=f"LOWER({text})" if self.ignores_case else text)
+
+    def own_rows(self, table: str) -> tuple[str, str]:
+        """What to select from, and the test to make, for the inputs' rows with their ids as `has_id` takes them."""
+        if self.whole_ids:
+            return self.joined(table), self.wanted_rows()
+        columns = {name: f"{ROW}.{name}" for name in self.carried()} | {self.name(self.layout.item): self._tidy_id()}
+        remark = f"Outer spaces {'and case ' * self.ignores_case}do not matter in an id."
+        self.query.start("ids", remark, Select(columns, f"{table} {ROW}", where=self.wanted_rows(), fenced=True))
+        return self.joined(self.query.last), ""
+
+    def has_id(self, ids: Sequence[str], item: str = "") -> str:
+        dialect, item = self.dialect, item or self.stored(self.layout.item)
+        if self.whole_ids:
             return among(item, [form.format(each) for each in ids for form in dialect.id_forms]).text
-        return among(dialect.id_text.format(x=item), [quoting.string(dialect, each) for each in ids]).text
+        # Only some engines put letters beyond A to Z in lower case.
+        texts = dict.fromkeys([*ids, *(each.lower() for each in ids if self.ignores_case)])
+        return among(item, [quoting.string(dialect, each) for each in texts]).text
 
     def is_one_of(self, slots: Sequence[Slot]) -> str:
         return self.has_id([each for each, slot in self.ids.items() if slot in slots])

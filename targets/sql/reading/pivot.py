@@ -16,9 +16,10 @@ from .. import quoting
 from ..answers import Answer, Column
 from ..computing.duplicates import Recorded
 from ..computing.expressions import Printer
-from ..fragments import TEST, Sql, all_of, among, any_of, case
+from ..fragments import OR, TEST, Sql, all_of, among, any_of, case
 from ..query import Select
 from . import ticks
+from .doubts import Doubts
 from .long_rows import LongRows
 from .sources import Slot
 
@@ -42,7 +43,8 @@ class Pivot:
         self.values: dict[Slot, str] = {}
         self.ticked: dict[Input, Sql] = {}
         self.number = self.time = self.is_last = ""
-        self.mixed, self.sitting_items = "", list[Slot]()  # A column that is 1 where these are of several forms.
+        self.spoiling: dict[str, list[Slot]] = {}  # Columns that are 1 where these slots are not of one whole form.
+        self.doubts = Doubts([], {})
         rows = source.rows
         self.size = round(math.sqrt(len(rows) / 2)) if len(rows) > _MOST_IN_ONE_STAGE else len(rows)
         self.places = [
@@ -125,13 +127,16 @@ class Pivot:
         groups = [*self.groups, *filter(None, [self.number])]
         shown = {key: f"MAX({key})" for key in source.keys if key not in groups and key != source.assessed_at}
         shown |= {source.assessed_at: self._aggregate("MAX", self.is_last, self.time)} if self.number else {}
-        shown |= {self.mixed: f"MAX({self.mixed})"} if self.mixed else {}
+        shown |= {column: f"MAX({column})" for column in self.spoiling}
+        if period := source.period:
+            deciding = self.is_last if source.layout.is_dated_by(period.dates) else ""
+            shown[period.column] = self._aggregate("MAX", deciding, period.column)
         others = {name: self._aggregate(s.function, self._is_row(s.slot), s.value) for name, s in summaries.items()}
         answers = {s: self._agreed(self._is_row(s), self.values[s], self._mark(s)) for s in source.slots}
         if len(self.places) > 1:
             shown, answers, others = self._add_blocks(groups, shown, answers, others, summaries)
         nobody = query.column("nobody")
-        texts = [f"LTRIM({dialect.id_text.format(x=key)})" for key in source.groups]
+        texts = [f"LTRIM({dialect.shown.format(x=key)})" for key in source.groups]
         blank = all_of(Sql(dialect.is_blank.format(t=text), TEST) for text in texts)
         columns = {name: name for name in groups} | shown | {nobody: case([(blank.text, "1")], "0")}
         columns |= {slot.column: text for slot, text in answers.items()} | others
@@ -185,31 +190,33 @@ class Pivot:
         source, query = self.source, self.query
         columns = {key: key for key in source.keys}
         for slot in source.slots:
-            spoilt = [Sql(f"{nobody} = 1", TEST)]
+            spoilt = [Sql(f"{nobody} = 1", TEST), self.doubts.on([slot.given])]
             if self.number and slot in self.at:
                 spoilt.append(Sql(f"{self._untimed('COUNT', slot.column)} > 0", TEST))
-            if slot in self.sitting_items:
-                spoilt.append(all_of([Sql(f"{self.mixed} = 1", TEST), Sql(f"{slot.column} IS NOT NULL", TEST)]))
+            for column in (column for column, slots in self.spoiling.items() if slot in slots):
+                spoilt.append(all_of([Sql(f"{column} = 1", TEST), Sql(f"{slot.column} IS NOT NULL", TEST)]))
             arms = [(any_of(spoilt).text, self._mark(slot))]
             if slot in has_row:
                 arms.append((f"{has_row[slot]} IS NULL", str(slot.decoder.reader.listed[""])))
             columns[slot.column] = case(arms, slot.column)
         for name, (slot, function, _) in summaries.items():
-            arms = [(f"{nobody} = 1", "NULL")]
+            arms = [(any_of([Sql(f"{nobody} = 1", TEST), self.doubts.on([slot.given])]).text, "NULL")]
             if self.number and slot in self.at:
                 other = self._untimed(function, name)
                 arms.append((f"{name} IS NULL OR {other} {'<' if function == 'MIN' else '>'} {name}", other))
             columns[name] = case(arms, name)
         remark = "Rows that name nobody are invalid."
-        remark += " So are answers of several forms." if self.mixed else ""
+        remark += " So are answers that are not of one whole form." if self.spoiling else ""
+        rows = self.doubts.joined_to(query.last)
+        taken = [Sql(f"{source.period.column} = 1", TEST)] if source.period else []
         if not self.number:
-            query.start("answers", remark, Select(columns, query.last, fenced=True))
+            where = taken[0].text if taken else ""
+            query.start("answers", remark, Select(columns, rows, where=where, fenced=True))
             return
         remark += " So is an answer with no time, in each questionnaire that it may belong to."
         timed = query.column("timed")
-        columns |= {
-            self.number: self.number,
-            timed: f"COUNT({self.number}) OVER (PARTITION BY {', '.join(self.groups)})",
-        }
-        query.start("settled", remark, Select(columns, query.last))
-        query.extend("answers", "", {}, where=f"{self.number} IS NOT NULL OR {timed} = 0")
+        columns |= {name: name for name in [self.number, *source.also_carried]}
+        columns[timed] = f"COUNT({self.number}) OVER (PARTITION BY {', '.join(self.groups)})"
+        query.start("settled", remark, Select(columns, rows))
+        taken.append(Sql(f"{self.number} IS NOT NULL OR {timed} = 0", OR))
+        query.extend("answers", "", {}, where=all_of(taken).text)

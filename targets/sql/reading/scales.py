@@ -1,7 +1,7 @@
 """Reads a wide table's columns so that each scale's spellings stand once, in the way that is quick on each engine.
 
 table      a table of spellings, and a subquery for each column
-arrays     the same table as two arrays, which PostgreSQL searches sooner than it runs a subquery
+map        the same table as a JSON object, which PostgreSQL searches sooner than it runs a subquery
 function   a WITH clause that reads a column of the query which uses it, as SQLite allows
 star       one expression over DuckDB's COLUMNS(...)
 list       one expression over a list of the columns' values
@@ -16,7 +16,6 @@ from ....grammar.source import fold
 from .. import quoting
 from ..answers import Column
 from ..dialect import Dialect
-from ..dialects import NUMERAL
 from ..fragments import filled, indented, listed
 from ..query import Query, Select
 from .decoding import Decoder
@@ -25,6 +24,8 @@ from .sources import Slot
 _MOST_SPELLINGS = 60  # Each is tried in turn.
 _MOST_JOINED = 40  # MySQL joins at most 61 tables.
 _SPELLINGS = "{}: each spelling and its answer. Case, outer spaces and idle zeros ('02.0') do not matter."
+# Outer spaces, or a whole numeral, whose groups keep its minus and its digits.
+_IDLE = r"'^_+|_+$|^_*([+]|(-))?0*([0-9]+)([.]0+)?_*$'".replace("_", r"[ \t\r\n\u00a0]")
 _REMARK = "Each stored value as its answer's code. {}"
 
 
@@ -54,15 +55,15 @@ class Reading:
         """Read the slots of one scale, if the engine has a way to."""
         first, way = next(iter(stored)), self.query.dialect.scales
         decoder = first.decoder
-        if way in ("table", "arrays") and not _can_be_listed(decoder):
+        if way in ("table", "map") and not _can_be_listed(decoder):
             return {}
         name = first.given.domain.scale or f"like_{first.name}"
         about = f"SCALE {name}" if first.given.domain.scale else f"The scale of {first.name}"
         ways = {"function": self._function, "star": self._star, "list": self._list, "pivot": self._pivot}
-        (ways | {"table": self._table, "arrays": self._arrays})[way](name, about, decoder, stored)
-        self.has_blank_marks |= way in ("table", "arrays")
+        (ways | {"table": self._table, "map": self._map})[way](name, about, decoder, stored)
+        self.has_blank_marks |= way in ("table", "map")
         self.done |= {slot.column for slot in stored}
-        missing = {"missing": [decoder.invalid - 1]} if way in ("table", "arrays") else {}
+        missing = {"missing": [decoder.invalid - 1]} if way in ("table", "map") else {}
         return {slot.given: decoder.column(slot.column)._replace(**missing) for slot in stored}
 
     def add(self) -> None:
@@ -84,7 +85,7 @@ class Reading:
 
     def _table(self, name: str, about: str, decoder: Decoder, stored: Mapping[Slot, str]) -> None:
         query, dialect, codes = self.query, self.query.dialect, _spellings(decoder)
-        usual = [text for text in decoder.spellings() if "," not in text] if dialect.place_in_list else []
+        usual = [text for text in decoder.spellings() if "," not in text] if dialect.from_list else []
         usual *= self.source.count("\n") < _MOST_JOINED
         likely = ""
         if usual:
@@ -103,26 +104,31 @@ class Reading:
                 value = indented(f"COALESCE({as_stored},\n{tidied}, {decoder.invalid})")
                 self.columns[slot.column] = _tight([*arms, *too_long], value)
                 continue
-            place = (dialect.place_in_list or "").format(t=dialect.exact.format(t=text), list=f"{likely}.spellings")
-            answers = [f"WHEN {at} THEN {_spellings(decoder)[each]}" for at, each in enumerate(usual, 1)]
+            answers = ", ".join(_spellings(decoder)[each] for each in usual)
+            found = (dialect.from_list or "").format(
+                t=dialect.exact.format(t=text), list=f"{likely}.spellings", answers=answers
+            )
             value = _tight(too_long, f"COALESCE({tidied}, {decoder.invalid})")
-            self.columns[slot.column] = _tight(arms, filled([f"CASE {place}", *answers]) + f" ELSE {value} END")
+            self.columns[slot.column] = _tight(arms, f"COALESCE({found}, {value})")
 
-    def _arrays(self, name: str, about: str, decoder: Decoder, stored: Mapping[Slot, str]) -> None:
+    def _map(self, name: str, about: str, decoder: Decoder, stored: Mapping[Slot, str]) -> None:
         query, codes = self.query, _spellings(decoder)
-        pairs = filled(f"({text}, {code})," for text, code in [*_rows(query.dialect, codes), ("NULL", codes[""])])
-        arrays = (
-            "SELECT ARRAY_AGG(spelling) AS spellings, ARRAY_AGG(answer) AS answers,\n"
-            f"  {NUMERAL} AS numeral, '{{float4,float8,numeric}}'::REGTYPE[] AS floats\n"
-            f"FROM (VALUES\n  {indented(pairs[:-1])}) AS pairs(spelling, answer)"
+        pairs = listed(f"({text}, {code})" for text, code in _rows(query.dialect, codes))
+        select = (
+            "SELECT JSONB_OBJECT_AGG(spelling, answer::TEXT) AS codes, "
+            "'{float4,float8,numeric}'::REGTYPE[] AS floats,\n"
+            f"  {_IDLE} AS idle\nFROM (VALUES {pairs}) AS pairs(spelling, answer)"
         )
-        table, alias = query.add(name, _SPELLINGS.format(about), arrays), query.namer("s")
+        table, alias = query.add(name, _SPELLINGS.format(about), select), query.namer("s")
         self.source += f", {table} {alias}"
         for slot, column in stored.items():
-            text, as_stored, tidied = _looked_up(decoder, column, alias)
-            nan = f"{column}::TEXT = 'NaN' AND PG_TYPEOF({column}) = ANY({alias}.floats)"
-            found = f"{alias}.answers[COALESCE({as_stored},\n  {tidied})]"
-            value = f"COALESCE({found},\n  CASE WHEN {nan} THEN {codes['']} ELSE {decoder.invalid} END)"
+            text = f"{column}::TEXT"
+            tidied = (
+                rf"REGEXP_REPLACE({decoder.folded(query.dialect.text.format(x=column))}, {alias}.idle, '\2\3', 'g')"
+            )
+            blank = f"{text} = 'NaN' AND PG_TYPEOF({column}) = ANY({alias}.floats)"
+            other = f"CASE WHEN {blank} THEN '{codes['']}' ELSE '{decoder.invalid}' END"
+            value = f"COALESCE({alias}.codes ->> COALESCE({text}, ''), {alias}.codes ->> {tidied},\n  {other})::INT"
             if not decoder.words:  # Plain codes are found sooner where they stand.
                 numerals = [f"WHEN '{each}' THEN {codes[each]}" for each in decoder.spellings()]
                 value = indented(filled([f"CASE {text}", *numerals]) + f"\nELSE {value} END")
@@ -203,7 +209,7 @@ def _looked_up(decoder: Decoder, column: str, table: str) -> tuple[str, str, str
     """A column's text, and the look-ups of that as it is stored and as it is once tidied."""
     dialect = decoder.dialect
     text = dialect.text.format(x=column)
-    tidied = dialect.bare_numeral.format(t=decoder.folded(dialect.trim.format(text=text)), table=table)
+    tidied = dialect.bare_numeral.format(t=decoder.folded(dialect.trim.format(text=text)))
     first, second = (dialect.look_up.format(table=table, t=dialect.exact.format(t=each)) for each in (text, tidied))
     return text, first, second
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ....compiler.doubts import numbered_runs
 from ....compiler.ir.program import Domain, Input, Program
 from ....compiler.site import BOX_READER, Reader, Site, box_name
 from ....runtime.ticks import NOTHING_APPLIES
@@ -44,6 +45,7 @@ class Source:
         self.keys = list(dict.fromkeys(map(self.name, settings.keep)))
         self.columns: dict[Input, Column] = {}
         self.none_boxes: dict[Input, Slot] = {}
+        self.also_carried: list[str] = []  # What a --where has yet to read, or has worked out.
         self.slots = [slot for given in self.inputs for slot in self.slots_of(given)]
         # Those that numbers can answer, and those that --numeric therefore speaks of.
         self.numerable = {slot for slot in self.slots if slot.decoder.takes_numbers and not slot.is_list}
@@ -57,6 +59,11 @@ class Source:
         """Every column of the table that is read, unquoted."""
         raise NotImplementedError
 
+    def carried(self) -> list[str]:
+        """The quoted names of all that a layer must pass on from the table."""
+        known = [quoting.identifier(self.dialect, name) for name in self.known_columns()]
+        return list(dict.fromkeys([*known, *self.also_carried]))
+
     def own_column(self, slot: Slot) -> str:
         """The quoted name of the table's column for a slot, or nothing if it has rows instead."""
         raise NotImplementedError
@@ -64,6 +71,20 @@ class Source:
     def wanted_rows(self) -> str:
         """A test that leaves out the rows that cannot matter."""
         return ""
+
+    def too_far(self) -> dict[str, list[Input]]:
+        """For a shipped instrument that is read by its own names: a name that only a longer form has, and its items."""
+        found = {}
+        for run in numbered_runs(self.program):
+            items = [given for given in self.inputs if given.name in run.items]
+            if any(given.name not in self.site.mapped for given in items) and run.is_shipped(self.program):
+                found[f"{run.stem}{run.too_far}"] = items
+        return found
+
+    def flag(self, wish: str) -> str:
+        """A new column that may stand beside the results."""
+        results = {(self.settings.prefix + name).lower() for name in self.program.outputs}
+        return self.query.column(f"{wish}_table" if any(name.startswith(wish) for name in results) else wish)
 
     def name(self, given: str) -> str:
         return quoting.identifier(self.dialect, quoting.column_name(given, self.settings.case))

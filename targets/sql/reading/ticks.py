@@ -84,7 +84,7 @@ class Pieces:
 
     def _holds(self, codes: Sequence[int | float]) -> Sql:
         return any_of(
-            Sql(self.dialect.contains.format(t=self.after[stage], part=self._text(piece)), TEST)
+            Sql(f"{self.dialect.position.format(t=self.after[stage], part=self._text(piece))} > 0", TEST)
             for stage, pieces in (("pieces", self.words), ("codes", self.numbers))
             for piece, code in pieces.items()
             if code in codes

@@ -43,6 +43,13 @@ def with_a_day(dialect: Dialect, text: str) -> str:
     return case([(f"{text} LIKE '__:__%'", dated)], text)
 
 
+def without_clock(dialect: Dialect, text: str) -> str:
+    """The day alone of a text such as 9/30/2025 9:05, or null."""
+    colon = dialect.position.format(t=text, part=quoting.string(dialect, ":"))
+    day = case([(f"{colon} = 0", text), (f"{colon} > 3", f"RTRIM({dialect.substring}({text}, 1, {colon} - 3))")], None)
+    return f"NULLIF({day}, {quoting.string(dialect, '')})"
+
+
 def number_in(dialect: Dialect, column: str) -> str:
     """Such as a line number, which can order duplicates too."""
     text = dialect.time_text.format(x=column)
