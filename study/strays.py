@@ -22,8 +22,9 @@ def families(columns: Sequence[Column]) -> dict[str, list[Column]]:
     named = defaultdict(list)
     for column in columns:
         named[re.split(r"\d", column.name)[0].lower()].append(column)
+    every = list(columns)
     return {
-        column.name: family if len(family) >= SMALLEST_FAMILY else list(columns)
+        column.name: family if len(family) >= SMALLEST_FAMILY else every
         for family in named.values()
         for column in family
     }
@@ -33,12 +34,14 @@ def find_strays(items: Sequence[Column]) -> dict[str, list[float]]:
     """The values of each numeric item that lie beyond a gap in its scale."""
     numeric = [item for item in items if item.labels is None]
     tallies = {item.name: _tally(item) for item in numeric}
-    seen: dict[tuple[str, ...], Counter[float]] = {}
+    seen: dict[int, Counter[float]] = {}
     strays = {}
     for name, family in families(numeric).items():
-        tally, key = tallies[name], tuple(item.name for item in family)
+        tally, key = tallies[name], id(family)
         if key not in seen:
-            seen[key] = Counter(value for member in key if _is_scale(tallies[member]) for value in tallies[member])
+            seen[key] = Counter(
+                value for item in family if _is_scale(tallies[item.name]) for value in tallies[item.name]
+            )
         found = _off_scale(tally, seen[key]) if _is_scale(tally) else _far_codes(tally)
         if found:
             strays[name] = found

@@ -60,7 +60,7 @@ def imported_inputs(
     open_names = [name for name in names if fold(name) not in declared]
     worded = {name for name, domain in listed.items() if domain.kind == "options"}
     items = [name for name in open_names if name not in free and name not in worded]
-    known = {**listed, **given_domains(domains, items, [name for name in open_names if name not in items])}
+    known = {**listed, **given_domains(domains, items, [name for name in open_names if name in free or name in worded])}
     sampled = [columns[name] for name in open_names if name in columns and name not in known]
     sampled_items = [column for column in sampled if column.name not in free]
     inferred = infer_inputs(sampled_items, [column for column in sampled if column.name in free], check=False)

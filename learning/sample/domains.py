@@ -190,9 +190,11 @@ def _own_domain(column: Column) -> Domain:
 
 def _shared_scales(items: Sequence[Column], domains: Mapping[str, Domain]) -> dict[str, Domain]:
     """The scale of most of an item's family, where the item's sample merely lacks an end of it."""
-    widened = {}
+    widened, counted = {}, dict[int, Counter[tuple[float, float]]]()
     for name, family in families(items).items():
-        ranges = Counter((domains[item.name].low, domains[item.name].high) for item in family)
+        if id(family) not in counted:
+            counted[id(family)] = Counter((domains[item.name].low, domains[item.name].high) for item in family)
+        ranges = counted[id(family)]
         low, high = max(ranges, key=lambda ends: (ranges[ends], ends[1] - ends[0]))
         # In a small sample most items may lack the same end.
         if 4 * ranges[low, high + 1] >= len(family):

@@ -11,6 +11,8 @@ from ....errors import InputError
 
 MOST_LEAVES = 100_000  # Over all trees, and a forest's once for each class past two.
 MOST_TREES = 5_000
+MOST_CLASSES = 100  # Each is compared with every other.
+MOST_COLUMNS = 20_000
 DEEPEST = 90  # A tree is nested IFs, and a rule file nests to 100.
 MODEL_BYTES = 100_000_000
 
@@ -172,6 +174,12 @@ def refuse_too_large(trees: int, leaves: int) -> None:
                 f"the model would take {count:,} {what}, over the limit of {limit:,}: fit fewer or shallower trees, "
                 "or fit a small tree to its predictions with `rulescore export --distill`"
             )
+
+
+def refuse_too_wide(columns: int, scores: int) -> None:
+    for count, limit, what in ((columns, MOST_COLUMNS, "columns"), (scores, MOST_CLASSES, "classes")):
+        if count > limit:
+            raise InputError(f"the model has {count:,} {what}, over the limit of {limit:,}: fit one with fewer")
 
 
 def refuse_damaged(fitted: Fitted) -> None:

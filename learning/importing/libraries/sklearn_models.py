@@ -7,7 +7,7 @@ import numpy as np
 from ....errors import InputError
 from ....grammar import limits
 from ...sample.domains import means_blank
-from .fitted import Fitted, Link, Tree, narrowed_at_most, refuse, refuse_too_large
+from .fitted import MOST_TREES, Fitted, Link, Tree, narrowed_at_most, refuse, refuse_too_large, refuse_too_wide
 
 _SUPPORTED = "it is not a tree, a random forest, extra trees, gradient boosting, or a linear or logistic regression"
 
@@ -35,6 +35,7 @@ def read_sklearn(model: Any) -> Fitted:
         raise refuse(model, _SUPPORTED)
     if not hasattr(model, needs):
         raise InputError(f"this {type(model).__name__} is not fitted: call its fit first")
+    refuse_too_wide(model.n_features_in_, 1 if is_single_tree(model) else len(getattr(model, "classes_", ())))
     return read(model)
 
 
@@ -142,6 +143,8 @@ def codes_in(words: list[int]) -> frozenset[int]:
 
 def _linear(model: Any) -> Fitted:
     weights = np.atleast_2d(model.coef_.toarray() if hasattr(model.coef_, "toarray") else model.coef_).astype(float)
+    if (count := np.count_nonzero(weights)) > MOST_TREES:
+        raise InputError(f"the model has {count:,} weights, over the limit of {MOST_TREES:,}: fit it on fewer columns")
     if hasattr(model, "classes_"):
         is_logistic = "LogisticRegression" in [kind.__name__ for kind in type(model).__mro__]
         is_logistic |= getattr(model, "loss", None) == "log_loss" and len(weights) == 1

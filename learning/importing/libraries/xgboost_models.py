@@ -10,7 +10,7 @@ import numpy as np
 
 from ....errors import InputError
 from ....grammar import limits
-from .fitted import Fitted, Link, Tree, furthest_narrowed_to, narrowed, refuse, refuse_too_large
+from .fitted import Fitted, Link, Tree, furthest_narrowed_to, narrowed, refuse, refuse_too_large, refuse_too_wide
 
 _NUMBERS = "squarederror linear squaredlogerror pseudohubererror absoluteerror quantileerror".split()
 _LINKS: dict[str, Link] = {
@@ -43,8 +43,7 @@ def read_xgboost(document: Mapping[str, Any], frame_categories: Mapping[int, lis
         int(each["tree_param"]["size_leaf_vector"]) > 1 for each in model["trees"]
     ):
         raise refuse("An XGBoost model with several outputs to a leaf or a row", "fit one tree for each output")
-    if width > 10 * limits.INPUTS or count > limits.INPUTS:
-        raise InputError(f"the model is over the limit of {10 * limits.INPUTS:,} columns or {limits.INPUTS:,} classes")
+    refuse_too_wide(width, count)
     classes = list(range(max(count, 2))) if objective.startswith(("binary", "multi")) else None
     base = narrowed([float(text) for text in settings["base_score"].strip("[]").split(",")]).tolist()
     if link in ("logistic", "exp"):
