@@ -25,15 +25,19 @@ print(min(timeit.repeat(export, "gc.enable()", time.process_time, repeat={REPEAT
 def imported(frame, leaves):
     answers = frame[ITEMS]
     model = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0).fit(answers, frame.diagnosis)
-    (ours,) = best_of(lambda: rulescore.from_sklearn(model, answers), repeats=REPEATS)
-    theirs = float(subprocess.check_output([PEER_PYTHON, "-c", M2CGEN], input=pickle.dumps(model)))
-    note = f"ours also reads the {len(frame):,} training rows and proves the file"
-    return Row(f"`from_sklearn`: {leaves:,} leaves", "ms", 1000 * ours, "m2cgen", 1000 * theirs, TARGET, note)
+    alone, with_rows = best_of(
+        lambda: rulescore.from_sklearn(model), lambda: rulescore.from_sklearn(model, answers), repeats=REPEATS
+    )
+    theirs = 1000 * float(subprocess.check_output([PEER_PYTHON, "-c", M2CGEN], input=pickle.dumps(model)))
+    job, checks = f"`from_sklearn`: {leaves:,} leaves", "ours also proves the file, and runs it against the model"
+    yield Row(job, "ms", 1000 * alone, "m2cgen", theirs, TARGET, checks)
+    note = f"m2cgen takes no table; ours reads and checks its {len(frame):,} rows"
+    yield Row(f"{job}, with the training table", "ms", 1000 * with_rows, "m2cgen", theirs, TARGET, note)
 
 
 def run(quick):
     frame = pd.DataFrame(simulate(20_000, seed=7))
-    return [imported(frame, leaves) for leaves in ((20,) if quick else (20, 200, 2_000))]
+    return [row for leaves in ((20,) if quick else (20, 200, 2_000)) for row in imported(frame, leaves)]
 
 
 if __name__ == "__main__":

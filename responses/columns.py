@@ -56,7 +56,7 @@ def read_column(table: Table, name: str, item: bool = False) -> Column:
     labels, value_labels = None, stored.value_labels
     if is_numeric(stored.cells) and recodes is None:
         values = floats(stored.cells).copy()
-        if item:
+        if item and table.options.no_answer:
             values[np.isin(values, [key for key in _keys(table.options.no_answer) if isinstance(key, float)])] = np.nan
     else:
         values, labels = _read_distinct(table, stored, name, item, recodes)

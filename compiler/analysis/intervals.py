@@ -135,6 +135,8 @@ def holds_at(condition: Expression, value: Number, real: bool = False, missing: 
 
 def conjuncts(condition: Expression | None) -> list[Expression]:
     if isinstance(condition, Logic) and condition.operator == "AND":
+        if Logic not in map(type, condition.operands):
+            return list(condition.operands)
         return [part for operand in condition.operands for part in conjuncts(operand)]
     return [] if condition is None else [condition]
 

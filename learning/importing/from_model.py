@@ -31,7 +31,7 @@ from .converting.verifying import Verifier, random_rows, rows_at_cuts
 from .inputs import check_coding, imported_inputs, model_columns, renamed, training_columns
 from .libraries.fitted import Fitted
 from .libraries.model_files import read_model_file
-from .libraries.models import SavedModel, read_model
+from .libraries.models import read_model
 from .libraries.pipelines import Feature, Tracer, gives_sparse, layers, source_feature, threshold_of
 from .libraries.sklearn_models import is_single_tree
 from .libraries.xgboost_models import take_as_blank
@@ -102,8 +102,13 @@ def from_model(
             writer.write(scores, question_order(reading, scores, valid if len(valid) else made_up), probabilities)
             draft = writer.draft()
         draft.notes += [*_notes(reading, draft, table), *cautions]
+        if len(set(draft.used)) > limits.INPUTS:
+            raise InputError(
+                f"the model needs more than the limit of {limits.INPUTS:,} inputs: fit it on fewer columns"
+            )
         rules = assemble(draft, reading.inputs, title or _title(fitted, is_tree), [_source(fitted)], program)
-        named = hasattr(own, "feature_names_in_") or bool(fitted.categories and not steps)
+        named = (hasattr(own, "feature_names_in_") and model is not last) or bool(fitted.categories and not steps)
+        named |= bool(fitted.names)  # By itself, a scikit-learn model takes an array sooner than a frame.
         verifier = Verifier(
             model,
             reading,
@@ -118,7 +123,7 @@ def from_model(
         )
         if training is not None:
             verifier.check(rules.program, training, "training rows", as_given if blank is None else None)
-        probes = np.array([*made_up, *rows_at_cuts(reading, grown, made_up)])
+        probes = np.array([*made_up.tolist(), *rows_at_cuts(reading, grown, made_up)])
         verifier.check(rules.program, probes, "rows made up to lie beside its cuts")
     for caution in cautions:
         warnings.warn(caution, stacklevel=2)
@@ -126,13 +131,13 @@ def from_model(
 
 
 def _in_model_order(X: Any, model: Any) -> Any:
-    names = [str(name) for name in getattr(model, "feature_names_in_", ())] if not isinstance(model, SavedModel) else []
-    return X[names] if names and hasattr(X, "iloc") and set(names) <= set(X) else X
+    names = [str(name) for name in getattr(model, "feature_names_in_", ())]
+    return X[names] if names and hasattr(X, "iloc") and names != list(X) and set(names) <= set(X) else X
 
 
 def _as_given(X: Any, stored: list[str]) -> Any:
     if hasattr(X, "iloc"):
-        return X[stored] if set(stored) <= set(X) else None
+        return X if stored == list(X) else X[stored] if set(stored) <= set(X) else None
     return X if isinstance(X, np.ndarray) else None
 
 
@@ -203,7 +208,8 @@ def _inputs(
         if (name := called[features[at].source]) not in listed:
             seen = np.unique(columns[name].values[~columns[name].missing]).tolist() if name in columns else []
             listed[name] = listed_domain(name, sorted({*codes, *seen}))
-    for name in (called[source] for source in sources if table is not None and _is_boolean(table, stored[source])):
+    booleans = {each.name for each in table.columns if str(getattr(each.cells, "type", "")) == "bool"} if table else ()
+    for name in (called[source] for source in sources if stored[source] in booleans):
         listed.setdefault(name, listed_domain(name, [0, 1]))  # Only this domain takes false and true.
     found, cautions = imported_inputs(names, columns, listed, domains, fields, instrument)
     for source, given in zip(sources, found, strict=True):
@@ -220,10 +226,6 @@ def _inputs(
     return _Inputs(
         Reading(fitted, features, dict(zip(sources, found, strict=True)), categories, blanks), columns, called, cautions
     )
-
-
-def _is_boolean(table: Table, name: str) -> bool:
-    return any(column.name == name and str(getattr(column.cells, "type", "")) == "bool" for column in table.columns)
 
 
 def _blanks(fitted: Fitted, features: list[Feature], in_table: set[int], rows: int | None) -> set[int]:

@@ -125,8 +125,9 @@ class TreeNode:
             path, node = pending.pop()
             if not node.branches:
                 yield path, node
+            so_far = path.get(node.feature)
             for region, child in reversed(node.branches):
-                pending.append(({**path, node.feature: path.get(node.feature, ANYTHING).meet(region)}, child))
+                pending.append(({**path, node.feature: so_far.meet(region) if so_far else region}, child))
 
     def route(self, values: np.ndarray) -> Iterator[tuple[TreeNode, np.ndarray]]:
         """Each node that some of the rows reach, with those rows. Parents come first."""

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ...compiler.ir.program import Input, Program, Trait
 from ...compiler.long_table import split_names
+from ...compiler.lowering.values import Mode
 from ...grammar.source import fold
 from ...targets.numpy.column_runtime import Given, Result, narrowest, pack, unpack
 from ...targets.numpy.columns import ColumnScorer
@@ -22,13 +23,14 @@ from ..table import Stored, Table, key_of
 from .reasons import reasons
 from .rivals import with_rivals
 
-_scorers: WeakKeyDictionary[Program, ColumnScorer] = WeakKeyDictionary()
+_scorers: WeakKeyDictionary[Program, dict[Mode, ColumnScorer]] = WeakKeyDictionary()
 
 
-def run(program: Program, given: Mapping[Input, Given], count: int) -> dict[str, Result]:
-    if program not in _scorers:
-        _scorers[program] = ColumnScorer(program, _estimator)
-    return _scorers[program](given, count)
+def run(program: Program, given: Mapping[Input, Given], count: int, mode: Mode = "general") -> dict[str, Result]:
+    made = _scorers.setdefault(program, {})
+    if mode not in made:
+        made[mode] = ColumnScorer(program, _estimator, mode=mode)
+    return made[mode](given, count)
 
 
 def _estimator(trait: Trait) -> Any:
@@ -63,7 +65,7 @@ def score_results(program: Program, table: Table, why: bool = False) -> tuple[di
     return results, decoder
 
 
-def score_answers(program: Program, answers: Answers) -> dict[str, Column]:
+def score_answers(program: Program, answers: Answers, mode: Mode = "general") -> dict[str, Column]:
     """Inputs are matched by name, and one that `answers` lacks is missing. Its codes are the program's own."""
     position = {fold(name): at for at, name in enumerate(answers.names)}
     given = {}
@@ -72,7 +74,7 @@ def score_answers(program: Program, answers: Answers) -> dict[str, Column]:
         given[wanted] = nobody_answered(len(answers)) if at is None else _given(wanted, answers, at)
     return {
         name: Column(name, np.where(unpack(known, len(values)), values, np.nan), labels)
-        for name, (values, known, labels) in run(program, given, len(answers)).items()
+        for name, (values, known, labels) in run(program, given, len(answers), mode).items()
     }
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from ...compiler.ir.ops import COMPARE, OPPOSITE, OPS, entry_for
 from ...compiler.ir.program import Decision, Input, Program, Trait
 from ...compiler.ir.terms import Term, count_uses, reachable
-from ...compiler.lowering.lowerer import lower
+from ...compiler.lowering.lowerer import Mode, lower
 from . import column_runtime
 from .column_runtime import Given, Result, as_bytes, as_number, narrowest
 from .dense_tables import DenseTable
@@ -48,13 +48,18 @@ Estimator = Callable[[list[np.ndarray]], tuple[np.ndarray, np.ndarray]]
 class ColumnScorer:
     """`source` is the printed code. It holds no text of the rule file, only numbers.
 
-    Given `flags`, terms that are true or false, it computes those in place of the program's results.
+    Given `flags`, terms that are true or false, it computes those in place of the program's results. In the "complete"
+    `mode` it is far quicker to make, and every row must have every answer.
     """
 
     def __init__(
-        self, program: Program, estimator: Callable[[Trait], Estimator], flags: Mapping[str, Term] | None = None
+        self,
+        program: Program,
+        estimator: Callable[[Trait], Estimator],
+        flags: Mapping[str, Term] | None = None,
+        mode: Mode = "general",
     ) -> None:
-        outputs = flags or lower(program, "general", lookups=True).outputs
+        outputs = flags or lower(program, mode, lookups=True).outputs
         decisions = [result for result in program.results if isinstance(result, Decision) and not result.numeric]
         labels = {member.status: STATUSES for member in program.members} | {
             result.name: tuple(map(str, result.outcomes)) for result in decisions
@@ -212,8 +217,8 @@ class _Printer:
             if term.kind == "truth":
                 return self.everybody if term.value else code.once("~everybody")
             return code.constant(_type_of(term).type(term.value))
-        if op in ("answered", "invalid"):
-            return self._input(term.value, op)
+        if op in ("answered", "invalid", "input"):
+            return self._input(term.value, "codes" if op == "input" else op)
         if op == "case" or op in _MERGE:
             return self.walk(term, op)[0]
         if op == "trait":

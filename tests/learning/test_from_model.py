@@ -436,6 +436,22 @@ def test_a_model_past_the_limit_is_refused(kind, monkeypatch):
         from_model(fit(kind, X, y), X)
 
 
+@pytest.mark.parametrize(
+    ("model", "columns", "classes", "message"),
+    [
+        (DecisionTreeClassifier(max_depth=1), 20_001, 2, "20,001 columns, over the limit of 20,000"),
+        (linear_model.RidgeClassifier(), 2, 101, "101 classes, over the limit of 100"),
+        (xgboost.XGBClassifier(n_estimators=1), 2, 101, "101 classes, over the limit of 100"),
+        (linear_model.RidgeClassifier(), 101, 50, "5,050 weights, over the limit of 5,000"),
+        (linear_model.RidgeClassifier(), 2001, 2, "limit of 2,000 inputs: fit it on fewer"),
+    ],
+)
+def test_a_model_that_is_too_wide_is_refused(model, columns, classes, message):
+    X = np.random.default_rng(0).random((3 * classes, columns))
+    with pytest.raises(InputError, match=message):
+        from_model(model.fit(X, np.arange(len(X)) % classes))
+
+
 def test_a_damaged_file_gives_a_message(tmp_path):
     X, y = table(0, 2, True, True)
     model, path, dice = fit("xgboost", X, y), tmp_path / "model", np.random.default_rng(0)

@@ -38,13 +38,14 @@ class Reading:
     ) -> None:
         self.fitted, self.features, self.categories = fitted, features, categories
         self.sources, self.inputs = list(inputs), list(inputs.values())
-        self.positions = [self.sources.index(feature.source) for feature in features]
+        self.position_of = {source: position for position, source in enumerate(self.sources)}
+        self.positions = [self.position_of[feature.source] for feature in features]
         self.follows = {position for position, source in enumerate(self.sources) if source in blanks}
         self.beyond: set[Input] = set()
         self.stored, self.listed = cache(self._stored), cache(self._listed)
         self._sides: dict[tuple[object, ...], Sides] = {}
         self._reached = cache(self._live_sides)
-        self._first_doubles = cache(self._cuts_of)
+        self._first_doubles, self._cuts = cache(self._cuts_of), fitted.cuts()
 
     def is_listed(self, position: int) -> bool:
         return self.inputs[position].domain.size <= MOST_LISTED
@@ -127,8 +128,7 @@ class Reading:
         ]
 
     def _of_numbers(self, tree: Tree, node: int) -> list[tuple[Region, bool]]:
-        at = tree.feature[node]
-        cuts, blanks = self._first_doubles(at)
+        cuts, blanks = self._first_doubles(self.features[tree.feature[node]].convert)
         cut = cuts[tree.threshold[node]]
         if node not in tree.blanking or blanks[0] >= blanks[1]:
             return [(Region(high=cut), True), (Region(low=cut), False)]
@@ -138,13 +138,10 @@ class Reading:
             sides.append((Region(sides.pop()[0].low if sides and sides[-1][1] == side else low, high), side))
         return sides if len(sides) > 1 else [*sides, (Region(low=math.inf), not sides[0][1])]
 
-    def _cuts_of(self, at: int) -> tuple[dict[float, float], list[float]]:
-        """For each threshold on a feature, the first answer that goes right. Then the stretch that counts as blank."""
-        fitted, convert = self.fitted, self.features[at].convert
-        forks = (zip(tree.left, tree.feature, tree.threshold, strict=True) for tree in fitted.trees)
-        thresholds = np.array(
-            list({cut for tree in forks for left, feature, cut in tree if left >= 0 and feature == at})
-        )
+    def _cuts_of(self, convert: Callable[[Any], Any]) -> tuple[dict[float, float], list[float]]:
+        """For each threshold on features made so, the first answer that goes right. Then the stretch that is blank."""
+        fitted = self.fitted
+        thresholds = np.array(list({cut for at, cut in self._cuts if self.features[at].convert is convert}))
         cuts = _first_double(lambda answers: ~fitted.goes_left(convert(answers), thresholds), len(thresholds))
         blanks = [0.0, 0.0]
         if fitted.as_blank and any(tree.blanking for tree in fitted.trees):

@@ -116,7 +116,10 @@ class Verifier:
         if not len(codes):
             return
         fitted = self.reading.fitted
-        results = score_answers(program, Answers(self.reading.inputs, np.asfortranarray(codes)))
+        # A tree's code for complete rows takes a third of the time to make.
+        is_complete = self.exact and not self.reading.follows and not program.asks and not program.alerts
+        answers = Answers(self.reading.inputs, np.asfortranarray(codes))
+        results = score_answers(program, answers, "complete" if is_complete else "general")
         expected, chances = self._expected(codes, as_given)
         ours, tolerance = results[self.result], 0 if self.exact else self._tolerance()
         if self.classes is None:
@@ -180,7 +183,7 @@ class Verifier:
         """Rows of codes as the model takes them. A column that it drops gets any value that its steps accept."""
         reading, columns = self.reading, []
         for source in range(len(self.columns)):
-            if source not in reading.sources:
+            if source not in reading.position_of:
                 columns.append(
                     np.full(
                         len(codes),
@@ -189,7 +192,7 @@ class Verifier:
                     )
                 )
                 continue
-            position = reading.sources.index(source)
+            position = reading.position_of[source]
             columns.append(codes[:, position])
             if self.blank is not None and source not in reading.categories:
                 feature = reading.features[reading.positions.index(position)].convert(columns[-1])
