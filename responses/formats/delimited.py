@@ -22,7 +22,7 @@ from ...words import counted
 from ..cells import SPACES, from_arrow, from_numpy, pc, take, text_buffers, to_numpy
 from ..notes import Note
 from ..table import Stored, Table, Verbatim
-from .headers import ROWS_TO_LOOK_AT, Layout, filled, find_layout
+from .headers import ROWS_TO_LOOK_AT, Layout, find_layout, has_content
 from .limits import refuse_too_wide
 from .settings import Settings
 
@@ -88,7 +88,8 @@ def _batches(lines: TextIO, name: str, settings: Settings) -> Iterator[Table]:
     line = 1
     if hint := re.match(r'"?sep=(.)"?[,;\t ]*(?:\r\n?|\n)', block, re.IGNORECASE):  # Excel's own way to say it.
         block, line, separator = block[hint.end() :], 2, separator or hint[1]
-    separator = separator or max(SEPARATORS, key=lambda candidate: _regularity(block, candidate))
+    present = [candidate for candidate in SEPARATORS if candidate in block or candidate == ","]
+    separator = separator or max(present, key=lambda candidate: _regularity(block, candidate))
     block = _close_quotes(block, lines, separator, name, line)
     rows, ends = _first_rows(block, separator)
     refuse_too_wide(name, max(map(len, rows), default=0))
@@ -136,7 +137,7 @@ def _count_lines(text: str) -> int:
 def _first_rows(block: str, separator: str) -> tuple[list[list[str]], list[int]]:
     """The first rows of a block, and the offset at which each ends."""
     lines = io.StringIO(block, newline="")
-    used = ((row, lines.tell()) for row in csv.reader(lines, delimiter=separator) if filled(row))
+    used = ((row, lines.tell()) for row in csv.reader(lines, delimiter=separator) if has_content(row))
     with _room_for_long_cells():
         found = list(islice(used, ROWS_TO_LOOK_AT))
     return [row for row, _ in found], [end for _, end in found]

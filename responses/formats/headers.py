@@ -1,7 +1,7 @@
 """Where the respondents start in a sheet or a text file: below any title, the header and its further rows."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from ..absence import is_missing_word
@@ -38,6 +38,10 @@ def filled(row: Row) -> list[int]:
     return [position for position, cell in enumerate(row) if cell.strip(SPACES)]
 
 
+def has_content(row: Row) -> bool:
+    return any(cell.strip(SPACES) for cell in row)
+
+
 def is_number(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text))
 
@@ -51,7 +55,7 @@ def find_layout(rows: Sequence[Row], width: int, answers: Collection[str] = ()) 
 
     `answers` are labels, in lower case, that show a row to be a respondent's.
     """
-    used = [position for position, row in enumerate(rows) if filled(row)]
+    used = [position for position, row in enumerate(rows) if has_content(row)]
     if not used:
         return None
     while len(used) > 1:
@@ -173,13 +177,11 @@ def _shape(cell: str) -> str:
     return re.sub(r"[0-9]+", "0", cell)
 
 
-def _over_columns(header: Row, below: Sequence[Row]) -> list[tuple[int, str, list[str]]]:
+def _over_columns(header: Row, below: Sequence[Row]) -> Iterator[tuple[int, str, list[str]]]:
     """Each filled cell of the first row, with its position and the values under it. Nothing if no row is under it."""
-    rows = [list(map(_plain, row)) for row in below if len(row) == len(header)]
-    if len(rows) < 2 or len(below[0]) != len(header):
-        return []
-    first, *rest = rows
-    return [(at, first[at], [row[at] for row in rest if row[at] not in ("", "na", ".")]) for at in filled(first)]
+    rest = [row for row in below[1:] if len(row) == len(header)]
+    for at in filled(below[0]) if rest and len(below[0]) == len(header) else ():
+        yield at, _plain(below[0][at]), [cell for row in rest if (cell := _plain(row[at])) not in ("", "na", ".")]
 
 
 def _gives_units(header: Row, below: Sequence[Row], answers: Collection[str]) -> bool:
