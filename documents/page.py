@@ -16,7 +16,12 @@ _TEMPLATES = Path(__file__).parent / "templates"
 def _environment(folder: Path) -> Environment:
     loader = FileSystemLoader([folder, _TEMPLATES])
     environment = Environment(
-        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+        loader=loader,
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        optimized=False,
     )
     environment.globals.update(vars(words) | vars(answer_words) | vars(plain_words))
     return environment
