@@ -47,7 +47,7 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[object]]
     caption: str = ""
-    page_only: bool = False
+    page_only: bool = field(default=False, repr=False)
 
     @cached_property
     def cells(self) -> list[list[str]]:
@@ -58,7 +58,7 @@ class Table:
         """Which columns hold figures, and so are set flush right."""
         columns = list(zip(*self.cells, strict=True)) or [("x",)] * len(self.columns)
         return [
-            place > 0 and all(not text or text[0] in "0123456789+-<." for text in column)
+            place > 0 and all(not text or (text[0] in "0123456789+-<." and "“" not in text) for text in column)
             for place, column in enumerate(columns)
         ]
 

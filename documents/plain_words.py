@@ -41,6 +41,7 @@ from ..words import counted, listed, number_text, shortened
 from .answer_words import (
     answer_words,
     label_of,
+    otherwise_words,
     outcome_words,
     value_words,
 )
@@ -302,6 +303,12 @@ def condition_words(condition: Expression) -> Clause | Group:
         case Comparison(left, sign, right):
             return about(left, f"{_RELATIONS[sign]} {formula_words(right)}")
     raise TypeError(condition)
+
+
+def ask_words(ask: program.Ask) -> str:
+    when = f" when {condition_words(ask.when)}" if ask.when else ""
+    otherwise = f", otherwise {otherwise_words(ask)}" if ask.otherwise else ""
+    return listed(item.name for item in ask.items) + when + otherwise
 
 
 def stopping_words(trait: Trait) -> str:

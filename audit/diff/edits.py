@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ...compiler.analysis.uses import is_alert, whole_inputs
 from ...compiler.ir.program import Decision, Definition, Formula, Input, Program, Table, Trait
-from ...documents.answer_words import domain_words, missing_words, otherwise_words, outcome_words
-from ...documents.plain_words import condition_words, stopping_words
+from ...documents.answer_words import domain_words, missing_words, outcome_words
+from ...documents.plain_words import ask_words, stopping_words
 from ...grammar.printer import print_statement
 from ...words import first_lines, listed
 from .joint_lowering import read_alike, trait_model
@@ -109,13 +109,7 @@ def _inputs(old: Program, new: Program) -> Iterator[Edit]:
 
 
 def _asking(program: Program) -> str:
-    lines = [
-        listed(item.name for item in ask.items)
-        + (f" when {condition_words(ask.when)}" if ask.when else "")
-        + (f", otherwise {otherwise_words(ask)}" if ask.otherwise else "")
-        for ask in program.asks
-    ]
-    return "; then ".join(lines) or "whatever the results need"
+    return "; then ".join(map(ask_words, program.asks)) or "whatever the results need"
 
 
 def _trait(old: Trait, new: Trait) -> Iterator[Edit]:

@@ -33,12 +33,11 @@ _FEWEST_AVERAGED = 10
 
 @dataclass
 class RuleTally:
-    """Each respondent is counted once: under the `first` rule that holds, `by_elimination`, or with `no_result`."""
+    """Each respondent is counted once: under the `first` rule that holds, or `under_no_rule` for some reason."""
 
     first: np.ndarray
     taken: dict[Rule, int]
-    by_elimination: int
-    no_result: int
+    under_no_rule: dict[str, int]
     tree: Tree
     right: dict[Rule, Proportion] | None = None
     truth: str = ""
@@ -105,7 +104,11 @@ def _tally(counter: RuleCounter, decision: Decision, outcomes: Column) -> RuleTa
     _, first = counter.count(rule_conditions(decision), among, 1)
     unruled, *taken = np.bincount(first + 1, minlength=len(decision.rules) + 1).tolist()
     by_rule = dict(zip(decision.rules, taken, strict=True))
-    return RuleTally(first, by_rule, unruled - no_result, no_result, counter.tree(decision, among))
+    reasons = {
+        "No one rule is known to hold, but every other outcome is ruled out": unruled - no_result,
+        "No result: an answer is missing or invalid": no_result,
+    }
+    return RuleTally(first, by_rule, {words: n for words, n in reasons.items() if n}, counter.tree(decision, among))
 
 
 def _judge(tally: RuleTally, pairing: Pairing, design: Design) -> None:

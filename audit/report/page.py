@@ -9,14 +9,13 @@ from hashlib import sha256
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path, PurePath
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 from ...compiler.analysis.lengths import question_range
 from ...compiler.ir.program import Domain, Input, Program
 from ...compiler.wording.rewording import reword, shown_otherwise
 from ...compiler.wording.table import WordingOption
 from ...compiler.wording.words import recorded, words_in
-from ...documents.answer_words import label_of, value_words
 from ...documents.document import Plot, Tree
 from ...documents.highlighting import highlighted_lines
 from ...documents.page import render_page
@@ -31,7 +30,7 @@ from ...version import VERSION
 from ...words import counted
 from . import curves
 from .large_models import RESPONDENTS, large_models, listing
-from .sections import Sections, comment_of, shared_working
+from .sections import Sections, comment_of, shared_working, worded_tests
 
 _TEMPLATE = Path(__file__).parent / "templates" / "report.html"
 WITHOUT_DATA = ("wording", "language", "site")
@@ -47,21 +46,6 @@ def _length_words(rules: Rules) -> str:
     span = f"{lengths.fewest}" if lengths.fewest == lengths.most else f"{lengths.fewest} to {lengths.most}"
     basis = f"in {lengths.tried:,} simulated interviews" if lengths.tried else "if each is answered"
     return f"{span} of its {items:,} questions, {basis}; skipping one can bring up others"
-
-
-def _tests(program: Program) -> Iterator[tuple[int, list[str], list[tuple[str, str]], str]]:
-    inputs, alerts = {given.name: given for given in program.declared}, {alert.name for alert in program.alerts}
-
-    def answer(name: str, value: object) -> str:
-        if value is None:
-            return f"{name} missing"
-        label = label_of(inputs[name], value)
-        return f"{name} “{label}”" if label and not isinstance(value, list) else f"{name} = {value_words(value)}"
-
-    for test in program.tests:
-        expected = [(name, value_words(value, name in alerts)) for name, value in test.expected.items()]
-        line = program.source.line(test.written.span.start)
-        yield line, [answer(*pair) for pair in test.answers.items()], expected, comment_of(test.written)
 
 
 def _preface(program: Program) -> str:
@@ -124,14 +108,17 @@ def report(
     positive: Sequence[str] = (),
     weight: str | None = None,
     cluster: str | None = None,
+    form: Literal["html", "text", "json"] = "html",
     **options: Unpack[DataOptions],
 ) -> str:
-    """The audit report's HTML. With `data` it counts respondents, and with a truth how often each rule is right.
+    """The audit report as a page, or in another `form`. It counts `data`, and with a truth how often rules are right.
 
     The truth is a `label` column, `bands` of the scale's score, or the file `against`, as in `evaluate`.
     With `wording`, questions, labels, captions and advice are in that table's `language`.
     """
     check_options(report, options)
+    if form not in ("html", "text", "json"):
+        raise InputError(f"form is html, text or json, not {form}")
     rules, sample = as_rules(rules), None
     chosen = settled(options, rules.program)
     wording, language = chosen.get("wording"), chosen.get("language")
@@ -155,11 +142,18 @@ def report(
             worded["others"] = shown_otherwise(words)
             reword(words, isolated=True)
         models, source_lines = large_models(program), highlighted_lines(program)
-        sections = Sections(program).all(models)
+        sections, title = Sections(program).all(models), program.metadata.get("TITLE") or file_name
+        if form != "html":
+            from .outline import outline
+
+            found = outline(rules, title, file_name, lengths, sections, sample)
+            return (
+                found.to_text() if form == "text" else json.dumps(found.to_json(), indent=2, ensure_ascii=False) + "\n"
+            )
         return render_page(
             _TEMPLATE,
             program=program,
-            title=program.metadata.get("TITLE") or file_name,
+            title=title,
             file_name=file_name,
             version=VERSION,
             preface=_preface(program),
@@ -174,7 +168,7 @@ def report(
             domains=_by_domain(program.declared),
             input_notes=_input_notes(program),
             used=set(program.inputs),
-            tests=list(_tests(program)),
+            tests=list(worded_tests(program)),
             source_lines=source_lines,
             listing=list(listing(program, models, source_lines)),
             models=models,

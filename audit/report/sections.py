@@ -26,7 +26,7 @@ from ...compiler.ir.program import (
 )
 from ...compiler.lowering.ensembles import Ensembles
 from ...compiler.traits import trait_curves
-from ...documents.answer_words import choice_words, domain_words, otherwise_words
+from ...documents.answer_words import choice_words, domain_words, label_of, otherwise_words, value_words
 from ...documents.plain_words import (
     Clause,
     Group,
@@ -100,6 +100,22 @@ def comment_of(statement: syntax.Statement) -> str:
     blanks = [position for position, line in enumerate(statement.above) if not line]
     lines = [*statement.above[blanks[-1] + 1 if blanks else 0 :], statement.beside]
     return " ".join(line.lstrip("#").strip() for line in lines).strip()
+
+
+def worded_tests(program: Program) -> Iterator[tuple[int, list[str], list[tuple[str, str]], str]]:
+    """The line, the answers, the results and the comment of each TEST."""
+    inputs, alerts = {given.name: given for given in program.declared}, {alert.name for alert in program.alerts}
+
+    def answer(name: str, value: object) -> str:
+        if value is None:
+            return f"{name} missing"
+        label = label_of(inputs[name], value)
+        return f"{name} “{label}”" if label and not isinstance(value, list) else f"{name} = {value_words(value)}"
+
+    for test in program.tests:
+        expected = [(name, value_words(value, name in alerts)) for name, value in test.expected.items()]
+        line = program.source.line(test.written.span.start)
+        yield line, [answer(*pair) for pair in test.answers.items()], expected, comment_of(test.written)
 
 
 def shared_working(sections: list[Section]) -> list[Section]:

@@ -1,5 +1,6 @@
 """`rulescore report`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -7,7 +8,7 @@ import click
 from ..options.audit import require_data, sample_option
 from ..options.data import data_options, items_option
 from ..options.learning import design_options
-from ..output import emit, output_option, say
+from ..output import emit, json_option, output_option, say
 
 
 @click.command()
@@ -27,11 +28,13 @@ from ..output import emit, output_option, say
 )
 @design_options
 @data_options
+@json_option
 @output_option
-def command(file: str, data: str | None, output: str | None, **options: Any) -> None:
+def command(file: str, data: str | None, as_json: bool, output: str | None, **options: Any) -> None:
     """Write a page for a clinician to read, try, print and sign.
 
     It gives each rule in plain words, what happens with missing answers, and what was proved. It needs no network.
+    With --json, or an -o that ends in .json or .txt, it gives the same words and counts in that form.
 
     \b
       rulescore report phq9 -o report.html
@@ -46,6 +49,10 @@ def command(file: str, data: str | None, output: str | None, **options: Any) -> 
         refuse_overwrite(output, inputs)
         if output.lower().endswith(".pdf"):
             raise click.UsageError("the report is a web page: write report.html, then print it to PDF from a browser")
-    emit(report(file, data, **options), output, inputs)
+    named = {".json": "json", ".txt": "text"}.get(Path(output or "").suffix.lower(), "html")
+    if as_json and output and Path(output).suffix.lower() in (".html", ".htm", ".txt"):
+        raise click.UsageError(f"--json would put JSON in {output}: leave it out, or end the name in .json")
+    form: Any = "json" if as_json else named
+    emit(report(file, data, form=form, **options), output, inputs)
     if output and output != "-":
         say(f"wrote {output}")

@@ -1,5 +1,6 @@
 import csv
 import itertools
+import json
 import re
 from collections import Counter
 from html import unescape
@@ -266,3 +267,22 @@ def test_a_trait_has_its_curves_and_can_be_tried(browser, tmp_path):
         assert float(page.inner_text('[data-result="level"] b')) == pytest.approx(rules.score({"b": 2})["level"])
         assert page.locator(".bands .lit").count() == page.locator(".rules .lit").count() == 1  # Both are on one line.
         assert not visit.scrolls_sideways()
+
+
+def test_the_report_as_json_and_as_text_has_the_pages_words_and_counts(run):
+    Path("a.csv").write_text("PHQ2,PHQ4,PHQ8,PHQ9,dx\n0,0,0,0,minimal\n0,1,0,1,severe\n2,0,0,0,moderate\n,,,0,severe\n")
+    found = json.loads(run("report", "phq9_faro", "--data", "a.csv", "--label", "dx", "--json").stdout)
+    alert, severity = found["definitions"]
+    assert alert["sentences"][1].startswith("Raised when PHQ9 is “Several days”, “More than half the days” or")
+    rows = severity["table"]["rows"]
+    assert [row[3] for row in rows] == [2, 0, 1, 0, 1] and rows[-1][1].startswith("No result")
+    assert (rows[0][4]["count"], rows[0][4]["total"]) == (1, 2)
+    assert run("report", "phq9_faro", "-o", "r.txt").exit_code == 0
+    assert found["source_hash"] in Path("r.txt").read_text(encoding="utf-8") and "<h1>" in report("phq9_faro")
+    assert run("report", "phq9_faro", "--json", "-o", "r.html").exit_code == 2
+
+
+@pytest.mark.parametrize("name", ["epds", "koosjr", "cssrs", "pce"])
+def test_the_text_names_every_result_and_question(name):
+    text, program = report(name, form="text"), load(name).program
+    assert all(f" {one.name}" in text for one in program.results) and all(one.name in text for one in program.declared)
