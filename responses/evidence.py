@@ -69,8 +69,7 @@ class Evidence:
 
     def _is_worded(self, given: Input) -> bool:
         """Answers that are stored as labels, or have labels that agree, cannot be shifted."""
-        column, reader = self.columns[given], self.site.readers[given.name]
-        column = column.records().column if column.records else column
+        column, reader = self.columns[given].as_stored, self.site.readers[given.name]
         stored = column.value_labels.values() or distinct(column.cells)[0]
         read = partial(read_value, column, self.table, given.domain, reader)
         valid = [one for one in stored if read(one) not in (None, INVALID)]

@@ -108,6 +108,11 @@ class Stored:
     def cells(self) -> Cells:
         return self.load()
 
+    @property
+    def as_stored(self) -> Stored:
+        """Of a column made from a long table, all its records."""
+        return self.records().column if self.records else self
+
     def take(self, rows: np.ndarray) -> Stored:
         whole = self.records
         return replace(self, load=lambda: take(self.cells, rows), records=whole and (lambda: whole().take(rows)))

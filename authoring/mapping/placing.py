@@ -22,7 +22,6 @@ from ...responses.matching import Header, words_of
 from ...responses.scoring.results import score_answers
 from ...responses.table import key_of
 from .candidates import Candidate, Search, Strength
-from .library import longer_forms
 from .likeness import CLOSE, Likeness
 from .numbering import Run, stem_of
 from .profiles import Fit, Profile
@@ -118,22 +117,6 @@ def _say_the_same(one: Candidate, other: Candidate, profiles: Sequence[Profile])
         if any(len(np.unique(own)) != len(distinct_rows(kinds)[0]) for own in kinds.T):
             return False
     return True
-
-
-def longer_instrument(
-    program: Program, placed: dict[Input, int], profiles: Sequence[Profile], runs: Sequence[Run]
-) -> str | None:
-    """Columns with the items' own names may yet be the start of a longer form, as DASS1 to DASS42 are."""
-    items = [given for given in program.declared if given.is_item and given in placed]
-    for run in runs:
-        beyond = [at for at in run.positions[len(items) :] if items and profiles[at].fit(items[-1]) > Fit.WORDS]
-        own = len(items) > 2 and run.positions[: len(items)] == tuple(placed[item] for item in items)
-        if own and len(beyond) > 1 and key_of(profiles[run.positions[0]].name) == key_of(items[0].name):
-            known = [len(form) for form in longer_forms(items)] + [sum(one.is_item for one in program.declared)]
-            if len(items) + len(beyond) > max(known) + 1:
-                last = profiles[beyond[-1]].name
-                return f"the columns go on to {last}, and a longer form may number its items otherwise"
-    return None
 
 
 def _alone(given: Input, profiles: Sequence[Profile]) -> list[Candidate]:

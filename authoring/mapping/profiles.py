@@ -37,12 +37,11 @@ class Profile:
         self.table, self.position, self.site = table, position, site
         column = table.columns[position]
         self.name, self.wording = column.name.strip(), column.wording or ""
-        self._column = column
         self._fits: dict[object, Fit] = {}
 
     @cached_property
     def column(self) -> Stored:
-        return self._column.records().column if self._column.records else self._column
+        return self.table.columns[self.position].as_stored
 
     @cached_property
     def counts(self) -> Counter[Any]:

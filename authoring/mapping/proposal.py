@@ -19,7 +19,8 @@ from ...responses.long.noticing import long_hint, long_layout
 from ...responses.matching import Header
 from ...responses.miscoding import ANSWER
 from ...responses.options import DataOptions, check_options, declared_in, refuse_unused_options
-from ...responses.table import Options, Table
+from ...responses.overrun import longer_run
+from ...responses.table import Options, Table, key_of
 from ...rules import RulesLike, each_file
 from ...runtime.decoding import INVALID, decode
 from ...words import counted, listed, shortened, some
@@ -27,7 +28,7 @@ from .candidates import Candidate, Strength
 from .coding import Coding, find_codings
 from .direction import Backwards, find_backwards
 from .numbering import find_runs
-from .placing import longer_instrument, place, without_clashes
+from .placing import place, without_clashes
 from .profiles import Fit, Profile
 from .site_text import comment, commented, entry, map_entries, subjects
 
@@ -91,7 +92,9 @@ class _Proposer:
                 {one: own for one, own in fresh.items() if one.name not in self.sites[program].recoded}
             )
             self._check_direction(program, own)
-            if doubt := longer_instrument(program, own, self.profiles[program], runs):
+            by_name = [given.name for given, at in own.items() if key_of(table.columns[at].name) == key_of(given.name)]
+            if longer := longer_run(program, by_name, table.by_name):
+                doubt = f"the columns go on to {longer[1]}, and a longer form may number its items otherwise"
                 self._doubt_names(own, doubt)
 
     def _doubt_names(self, inputs: Collection[Input], doubt: str) -> None:

@@ -106,6 +106,7 @@ def test_a_short_form_is_found_in_its_long_form_only_if_they_share_their_items()
         assert scored("phq2", frame(names))[0]["total"].tolist() == ANSWERS[:, :2].sum(axis=1).tolist()
     assert_uncertain("dass21", frame(numbered("dass_{}", 42), simulated(42)), "42 columns for 21 items")
     assert_uncertain("dass21", frame(numbered("DASS{}", 42), simulated(42)), "go on to DASS42")
+    assert_uncertain("dass21", frame(numbered("DASS{}", 21), simulated(21), DASS22="text"), "go on to DASS22")
 
 
 @pytest.mark.parametrize(
