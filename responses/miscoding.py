@@ -35,7 +35,7 @@ Counts = Counter[int]
 class Misfit(NamedTuple):
     """The numbers that are `stored` for a scale. If they are `paired`, there is one for each of its codes, in order.
 
-    With `topless`, the last is in no row, and the only evidence is that the scale's 0 is in none either.
+    With `topless`, the last is in one cell at most, and the evidence is that the scale's 0 is in none.
     """
 
     stored: tuple[int, ...]
@@ -103,7 +103,7 @@ def misfit(codes: list[int], counts: Counts, items: int = 0) -> Misfit | None:
         return Misfit(tuple(used), paired=False) if items and _goes_a_step_further(high, counts) else None
     if items and _counts_from_one(codes, counts, items):
         if size == high + 1 and used[-1] <= size:
-            return Misfit(tuple(range(1, size + 1)), topless=not counts[size])
+            return Misfit(tuple(range(1, size + 1)), topless=True)
         return Misfit(tuple(used), paired=False)
     beyond = sum(counts[value] for value in used if value not in codes and 0 < value <= high + size + 1)
     if beyond >= 2 and len(used) <= size <= 7 and any(value in codes for value in used):

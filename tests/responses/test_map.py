@@ -182,6 +182,11 @@ def test_a_scale_from_1_with_no_top_answer_is_offered_and_not_taken():
     assert_right(data, ANSWERS.clip(0, 2), uncomment=True)
 
 
+def test_so_it_is_where_one_cell_could_be_a_slip():
+    severe = np.array([[2, 3, 2, 4, 2, 3, 3, 2, 2], [2, 2, 2, 3, 2, 1, 2, 1, 2]])
+    assert_uncertain("phq9", frame(numbered("phq_{}"), severe), "only one is 4")
+
+
 def test_value_labels_give_codes_and_missing_codes():
     data = frame(numbered("v{}"), 4.0 - ANSWERS)
     data.loc[0, "v9"] = 5
