@@ -1,7 +1,7 @@
 """Learners beside rpart, Weka's J48 and the CHAID package.
 
 All figures are CPU time, and each side is run once. A row that is not of whole commands times one call, with the
-libraries already loaded.
+libraries already loaded by a call on 200 rows.
 """
 
 import os
@@ -53,8 +53,10 @@ for (held in 0:10) {
 CHAID_IN_PYTHON = """
 import sys, time, pandas, CHAID
 rows = pandas.read_csv(sys.argv[1])
-start = time.process_time()
-CHAID.Tree.from_pandas_df(rows, {f"PHQ{n}": "ordinal" for n in range(1, 10)}, "diagnosis", max_depth=3).build_tree()
+kinds = {f"PHQ{n}": "ordinal" for n in range(1, 10)}
+for some in (rows[:200], rows):
+    start = time.process_time()
+    CHAID.Tree.from_pandas_df(some, kinds, "diagnosis", max_depth=3).build_tree()
 print(time.process_time() - start)
 """
 
@@ -128,6 +130,7 @@ def chaid(folder, rows):
 
     frame = survey(rows)
     frame.to_csv(folder / "chaid.csv", index=False)
+    CHAIDClassifier().fit(frame[ITEMS][:200], frame.diagnosis[:200])
     (ours,) = best_of(lambda: CHAIDClassifier().fit(frame[ITEMS], frame.diagnosis), repeats=1)
     theirs = printed_seconds(PEER_PYTHON, "-c", CHAID_IN_PYTHON, folder / "chaid.csv")
     return Row(f"CHAID, depth 3: {rows:,} rows", "ms", 1000 * ours, "CHAID package", 1000 * theirs, AHEAD, "one call")

@@ -50,8 +50,7 @@ class Estimator(BaseEstimator, Learner):
         y = column_or_1d(check_array(y, ensure_2d=False, dtype=kind), warn=True)
         check_consistent_length(columns[0].values, y)
         if is_classifier(self):
-            check_classification_targets(y)
-            self.classes_, y = np.unique(y, return_inverse=True)
+            self.classes_, y = _classes(y)
         free = field_names(self.fields, [column.name for column in columns])
         items, fields = ([column for column in columns if (column.name in free) == side] for side in (False, True))
         # An array may hold anything until it is to become a rule file.
@@ -69,7 +68,7 @@ class Estimator(BaseEstimator, Learner):
         folds = chosen_folds(getattr(self, "cv", 2), len(y))
         design = design_of(y, sample_weight, groups)
         sample = CodedRows(self.inputs_, self._codes(columns), y, classes, nominal, design, folds)
-        self.model_ = self.learn(sample.take(sample.weights > 0))
+        self.model_ = self.learn(sample if sample.weights.all() else sample.take(sample.weights > 0))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -98,7 +97,7 @@ class Estimator(BaseEstimator, Learner):
             coded.append(codes_of(column, one) if listed else column.values)
             if not np.isfinite(coded[-1]).all():
                 raise InputError(f"{one.name} holds NaN, or text that is not one of its answers: drop those rows")
-        return np.column_stack(coded)
+        return np.array(coded).T
 
     def _columns(self, X: Any, fitting: bool) -> list[Column]:
         """Named columns are matched by name, in whatever order they come."""
@@ -167,6 +166,16 @@ class ForwardSelection(MetaEstimatorMixin, Selection, Estimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         measure = accuracy_score if is_classifier(self) else r2_score
         return float(measure(y, self.predict(X), sample_weight=sample_weight))
+
+
+def _classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The classes in order, and each row's. Sorting every row's text would take longer than learning from them."""
+    if y.dtype != object:
+        check_classification_targets(y)
+        return np.unique(y, return_inverse=True)
+    check_classification_targets(y[:1])
+    places = {label: place for place, label in enumerate(sorted(set(y)))}
+    return np.array(list(places), dtype=object), np.fromiter(map(places.get, y), np.intp, len(y))
 
 
 def design_of(y: np.ndarray, sample_weight: Any, groups: Any) -> Design:

@@ -2,13 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any, TypedDict
+from importlib import import_module
+from typing import Any, TypedDict
 
 from ..errors import InputError, did_you_mean
+from .learner import Learner
+from .selection import Selection
 
-if TYPE_CHECKING:
-    from .learner import Learner
-
+# Each learner's module and class. Only the one that is asked for is loaded, with its libraries.
+METHODS = {
+    "cart": ("trees.cart", "CART"),
+    "c45": ("trees.c45", "C45"),
+    "chaid": ("trees.chaid", "CHAID"),
+    "logistic": ("logistic", "Logistic"),
+}
 OTHER_NAMES = {"rpart": "cart", "regression": "cart", "j48": "c45", "c4.5": "c45", "multinomial": "logistic"}
 
 
@@ -42,27 +49,22 @@ def method_name(method: str) -> str:
 
 def make_learner(
     method: str, numeric: bool, seed: int, select: bool = False, max_items: int | None = None, **settings: Any
-) -> "Learner":
+) -> Learner:
     """A setting that the method lacks is refused."""
-    from .logistic import Logistic
-    from .selection import Selection
-    from .trees.c45 import C45
-    from .trees.cart import CART, RegressionCART
-    from .trees.chaid import CHAID
-
-    methods = {"cart": RegressionCART if numeric else CART, "c45": C45, "chaid": CHAID, "logistic": Logistic}
     name = method_name(method)
-    if name not in methods:
-        raise InputError(f"there is no method {method}; {did_you_mean(method, methods) or 'use ' + ', '.join(methods)}")
+    if name not in METHODS:
+        raise InputError(f"there is no method {method}; {did_you_mean(method, METHODS) or 'use ' + ', '.join(METHODS)}")
     if numeric and name != "cart":
         raise InputError(f"{name} learns classes, and the label is a number: use cart, or add --task classes")
-    given, known = given_options(settings), [setting.name for setting in fields(methods[name])]
+    module, kind = ("trees.cart", "RegressionCART") if numeric else METHODS[name]
+    kind = getattr(import_module(f".{module}", __package__), kind)
+    given, known = given_options(settings), [setting.name for setting in fields(kind)]
     if unknown := [key for key in given if key not in known]:
         own = ", ".join(flag(key) for key in MethodSettings.__annotations__ if key in known)
         raise InputError(f"{flag(unknown[0])} is not a setting of {name}, which has {own}")
     if "random_state" in known:
         given["random_state"] = seed
-    learner = methods[name](**given)
+    learner = kind(**given)
     return Selection(learner, max_items=max_items, random_state=seed) if select or max_items is not None else learner
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from ..responses.absence import is_missing_word
 from ..responses.columns import Column
 
-MOST_ROWS = 20_000
+# A large table is thinned, while that leaves this many rows and this many answers with the code.
+ENOUGH_ROWS, ENOUGH_SUSPECTS = 2_000, 300
 # Beside the answers to the items that hold it. Anything commoner is part of the scale.
 LARGEST_SHARE = 0.15
 # How many times rarer a code is than the next answer would be, if the counts went on falling as they do before it.
@@ -29,7 +30,7 @@ def labelled_as_no_answer(item: Column) -> list[float]:
 
 def end_codes(family: Sequence[Column]) -> list[float]:
     """Among items that share a scale: one or two codes above it, and a 0 below it."""
-    values = np.array([item.values[:: len(item.values) // MOST_ROWS + 1] for item in family])
+    values = np.array([item.values for item in family])
     low, high = np.nanmin(values), np.nanmax(values)
     below = [0.0] if low == 0 and high >= 4 and _is_code(-values, 0, edge=-1) else []
     for above in ([high - 1, high], [high]):
@@ -40,6 +41,8 @@ def end_codes(family: Sequence[Column]) -> list[float]:
 
 def _is_code(values: np.ndarray, code: float, edge: float) -> bool:
     """Whether `code` is no answer on a scale that ends at `edge`. `values` has a row for each item."""
+    step = min(values.shape[1] // ENOUGH_ROWS, np.count_nonzero(values == code) // ENOUGH_SUSPECTS)
+    values = values[:, :: max(step, 1)].copy()
     suspects = values == code
     holders = suspects.any(axis=1, keepdims=True)
     answered = holders & (values <= edge)

@@ -70,6 +70,9 @@ class Replay:
 
 def replay(rules: Rules, answers: Answers, advance: Callable[[int], object] | None = None) -> Replay:
     """A blank counts as asked and skipped. `advance` is told of the rows as their interviews end."""
+    used = {one.name for one in rules.program.inputs}
+    read = [at for at, one in enumerate(answers.inputs) if one.declared.name in used]
+    answers = Answers([answers.inputs[at] for at in read], answers.values[:, read], answers.invalid[:, read])
     distinct, index, counts = pool_fields(rules.program, answers).distinct()
     places = {name: place for place, name in enumerate(distinct.names)}
 
@@ -82,7 +85,7 @@ def replay(rules: Rules, answers: Answers, advance: Callable[[int], object] | No
         recorded = [record[name] for record in alone.records()]
         return [ticks if ticks is None else tuple(ticks) for ticks in recorded] if asked.choices else recorded
 
-    fields = [used.name for used in rules.program.inputs if not used.is_item and not used.tick]
+    fields = [one.name for one in rules.program.inputs if not one.is_item and not one.tick]
     next_item, score = rules.next_item, rules.score
 
     starts = defaultdict[tuple[Any, ...], list[int]](list)

@@ -50,7 +50,7 @@ def command(data: str, tree: str | None, output: str | None, as_json: bool, **op
     """
     from ..progress import progress
 
-    with collector_paused():  # scikit-learn and numba load faster.
+    with collector_paused():  # numba loads faster.
         from ...learning.stability.stability import stability
 
     inputs = guard_outputs(tree, output, [data, options["instrument"]])

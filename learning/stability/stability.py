@@ -6,7 +6,6 @@ from itertools import product
 from typing import Any, Unpack
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
 
 from ...errors import InputError, refuse_unknown_keywords
 from ...grammar.limits import collector_paused
@@ -74,8 +73,7 @@ def stability(
     step = RESAMPLES_A_TASK * (5 if resampler.counted else 1)
     tasks = [range(resamples)[start : start + step] for start in range(0, resamples, step)]
     slow = trees * (1 if resampler.counted else 50) >= TREES_WORTH_PROCESSES
-    workers = min(jobs or (cpu_count() if slow else 1), len(tasks))
-    batches: Any = Parallel(workers, return_as="generator")(delayed(_run)(resampler, task) for task in tasks)
+    batches = _batches(resampler, tasks, jobs or (None if slow else 1))
     tally = Tally()
     # Counted trees make no cycles, and looking for some among their many nodes would take a fifth of the time.
     with collector_paused() if resampler.counted else nullcontext():
@@ -118,6 +116,16 @@ def stability(
         accuracy,
         dataset,
     )
+
+
+def _batches(resampler: Resampler, tasks: Sequence[range], jobs: int | None) -> Iterable[Any]:
+    """With no number of `jobs`, on every core."""
+    if jobs == 1:
+        return (_run(resampler, task) for task in tasks)
+    from joblib import Parallel, cpu_count, delayed
+
+    parallel = Parallel(min(jobs or cpu_count(), len(tasks)), return_as="generator")
+    return parallel(delayed(_run)(resampler, task) for task in tasks)
 
 
 def _run(resampler: Resampler, numbers: Iterable[int]) -> list[list[Measured]]:

@@ -14,6 +14,7 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtrc
 
 from ..learner import Learner, require
 from ..sample.coded_rows import PASSED_OVER, CodedRows
@@ -35,6 +36,10 @@ class _Split(NamedTuple):
     feature: int
     groups: list[_Group]
 
+    @property
+    def rank(self) -> tuple[float, float, int]:
+        return self.p, -self.chi_square, self.feature
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class CHAID(Learner):
@@ -54,36 +59,54 @@ class CHAID(Learner):
         require("min_split", self.min_split, 1)
         require("min_leaf", self.min_leaf, 1)
         starts = [_level_starts(sample, feature) for feature in range(len(sample.inputs))]
-        levels = [np.searchsorted(starts[at], column, side="right") - 1 for at, column in enumerate(sample.values.T)]
-        # A blank has a level of its own, past the last, which is left out of every table.
-        levels = [np.where(sample.answered[:, at], column, len(starts[at])) for at, column in enumerate(levels)]
-        classes, passed = len(sample.classes or ()), sample.values == PASSED_OVER
+        # Each answer's cell in a table by input, level and class. A blank has the last level, which is left out.
+        shape = len(starts), max(map(len, starts), default=0) + 1, len(sample.classes or ())
+        cells = np.empty((len(starts), len(sample)), dtype=np.int32)
+        for feature, column in enumerate(sample.values.T):
+            levels = np.where(np.isfinite(column), np.searchsorted(starts[feature][1:], column, "right"), shape[1] - 1)
+            cells[feature] = (feature * shape[1] + levels) * shape[2] + sample.target
+        passed = [(at, marks) for at, marks in enumerate(sample.values.T == PASSED_OVER) if marks.any()]
 
-        def grown(rows: np.ndarray, depth: int) -> TreeNode:
-            target, weights = sample.target[rows], None if sample.design.weights is None else sample.weights[rows]
-            node = TreeNode.of_counts(sample.class_weights(rows))
-            size = node.rows or 0
-            too_few = size < self.min_leaf or (depth and size <= self.min_split)
-            if depth == self.max_depth or not node.error or too_few:
-                return node
-            best = None
-            for feature in np.flatnonzero(~passed[rows].any(axis=0)).tolist():
-                cells = levels[feature][rows] * classes + target
-                table = np.bincount(cells, weights, (len(starts[feature]) + 1) * classes).reshape(-1, classes)[:-1]
-                split = self._merge(feature, table[:, table.any(axis=0)].tolist(), sample.nominal[feature])
-                if split and (best is None or (split.p, -split.chi_square) < (best.p, -best.chi_square)):
-                    best = split
-            if best:
-                parts = [rows[np.isin(levels[best.feature][rows], group.levels)] for group in best.groups]
-                regions = _regions(best.groups, starts[best.feature], sample.nominal[best.feature])
-                node.feature = best.feature
-                node.branches = [(region, grown(part, depth + 1)) for region, part in zip(regions, parts, strict=True)]
-            return node
+        def grow(node: TreeNode, rows: np.ndarray, depth: int) -> None:
+            weights = None if sample.design.weights is None else np.tile(sample.weights[rows], len(starts))
+            tables = np.bincount(cells.take(rows, axis=1).ravel(), weights, math.prod(shape)).reshape(shape)[:, :-1]
+            tables[[feature for feature, marks in passed if marks[rows].any()]] = 0
+            if not (best := self._best_split(tables, sample.nominal)):
+                return
+            node.feature, own = best.feature, cells[best.feature, rows] // shape[2] - best.feature * shape[1]
+            regions = _regions(best.groups, starts[best.feature], sample.nominal[best.feature])
+            for region, group in zip(regions, best.groups, strict=True):
+                child = TreeNode.of_counts(tables[best.feature, group.levels].sum(axis=0))
+                node.branches.append((region, child))
+                if depth + 1 < self.max_depth and self._may_split(child, self.min_split):
+                    grow(child, rows[np.bincount(group.levels, minlength=shape[1]).astype(bool)[own]], depth + 1)
 
-        root = grown(np.arange(len(sample)), 0)
+        root = TreeNode.of_counts(sample.class_weights())
+        if self._may_split(root, 0):
+            grow(root, np.arange(len(sample)), 0)
         small = sum((node.rows or 0) < self.min_leaf for node in root.walk() if node is not root)
         caution = f"{small} of CHAID's branches have under {self.min_leaf} rows: --strict merges such branches."
         return TreeModel(root, warnings=[caution] if small else [])
+
+    def _may_split(self, node: TreeNode, too_few: int) -> bool:
+        size = node.rows or 0
+        return bool(node.error) and size >= self.min_leaf and size > too_few
+
+    def _best_split(self, tables: np.ndarray, nominal: Sequence[bool]) -> _Split | None:
+        """`tables` run over [input, level, class]. Merging never raises chi-square, so most inputs need no merging."""
+        by_level, by_class = tables.sum(axis=2, keepdims=True), tables.sum(axis=1, keepdims=True)
+        expected = by_level * (by_class / np.maximum(by_level.sum(axis=1, keepdims=True), 1e-300))
+        most = (1 + 1e-9) * ((tables - expected) ** 2 / np.maximum(expected, 1e-300)).sum(axis=(1, 2))
+        present = by_class[:, 0] > 0
+        least_p = chdtrc(np.maximum(present.sum(axis=1) - 1, 1), most)
+        best = None
+        for *hope, feature in sorted(zip(least_p.tolist(), (-most).tolist(), range(len(tables)), strict=True)):
+            if best and tuple(hope) > best.rank[:2]:
+                break
+            split = self._merge(feature, tables[feature][:, present[feature]].tolist(), nominal[feature])
+            if split and (best is None or split.rank < best.rank):
+                best = split
+        return best
 
     def _merge(self, feature: int, table: list[list[float]], nominal: bool) -> _Split | None:
         """Merge an input's levels until they make a split, or cannot."""
@@ -123,8 +146,6 @@ def _mergeable(groups: Sequence[_Group], nominal: bool) -> list[tuple[int, int]]
 @lru_cache(maxsize=2**14)  # Most pairs are the same after a merge as before it.
 def _chi_square(table: tuple[tuple[float, ...], ...]) -> tuple[float, float]:
     """Pearson's test: the p-value, and the statistic."""
-    from scipy.special import chdtrc
-
     across, down = [sum(row) for row in table], [sum(column) for column in zip(*table, strict=True)]
     total, statistic = sum(across), 0.0
     for row, row_sum in zip(table, across, strict=True):
@@ -136,9 +157,10 @@ def _chi_square(table: tuple[tuple[float, ...], ...]) -> tuple[float, float]:
 
 def _level_starts(sample: CodedRows, feature: int) -> np.ndarray:
     """The least value of each level."""
-    domain, column = sample.inputs[feature].domain, sample.values[sample.answered[:, feature], feature]
+    domain = sample.inputs[feature].domain
     if sample.nominal[feature] or domain.size <= MOST_ORDERED_LEVELS:
         return np.sort(domain.values())
+    column = sample.values[sample.answered[:, feature], feature]
     distinct = np.unique(column)
     if len(distinct) <= MOST_ORDERED_LEVELS:
         return distinct

@@ -55,6 +55,13 @@ def test_both_hints_work_when_pasted(beside_a_longer_scale, tmp_path):
     assert "2,000 complete rows" in kept and ": 0..4" in kept
 
 
+def test_one_code_is_seen_in_a_large_table():
+    values = np.tile(ROWS[ITEMS].to_numpy(float).T, 30)
+    values[0, ROWS[ITEMS].sum(axis=1).argmin() + 2000] = 4
+    with pytest.raises(InputError, match="PHQ1 holds 4"):
+        refuse_strays(list(map(Column, ITEMS, values)))
+
+
 def test_a_file_s_own_label_gives_it_away_in_one_row():
     with pytest.raises(InputError, match="a holds 4, labelled as no answer"):
         refuse_strays([Column("a", np.array([3.0, 4.0]), value_labels={3: "Always", 4: "Don't know"})])
