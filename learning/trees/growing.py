@@ -104,9 +104,11 @@ class Grower:
     def _losses(self, visits: Visits, values: np.ndarray) -> np.ndarray:
         """Of giving each node's value to its visits: the error, and the held-out loss and squared loss."""
         target, given = self.sample.target[visits.rows], values[visits.nodes]
-        losses = (target - given) ** 2 if self.sample.classes is None else target != given
-        weighted = visits.trained * losses, visits.held * losses, visits.held * losses * losses
-        return np.array([np.bincount(visits.nodes, each, len(values)) for each in weighted])
+        losses = (target - given) ** 2 if self.sample.classes is None else 1.0 * (target != given)
+        error, loss = (np.bincount(visits.nodes, each * losses, len(values)) for each in (visits.trained, visits.held))
+        if self.sample.classes is None:
+            return np.array([error, loss, np.bincount(visits.nodes, visits.held * losses**2, len(values))])
+        return np.array([error, loss, loss])
 
     def _allowed(self, visits: Visits, asked: np.ndarray) -> np.ndarray:
         """By node and input. An item that skip logic keeps from some of a node's rows must wait."""

@@ -71,26 +71,26 @@ class SplitSearch:
     def _table(self, visits: Visits, means: np.ndarray, start: int, stop: int) -> tuple[np.ndarray, ...]:
         """Each node and bin with training rows, and there the weight and then that of each class, or the deviation."""
         first, width = self.starts[start], self.starts[stop] - self.starts[start]
-        keys = self.answers[start:stop].take(visits.rows, axis=1) + (visits.nodes * width - first)
-        if len(means) * width <= 2 * keys.size:
+        bins, offsets = self.answers[start:stop].take(visits.rows, axis=1), visits.nodes * width - first
+        if len(means) * width <= 2 * bins.size:
             found = np.arange(len(means) * width)
         else:  # Most bins of a real number are empty at most nodes.
-            found, places = np.unique(keys, return_inverse=True)
-            keys = places.reshape(keys.shape)
-        target, size = self.sample.target[visits.rows], len(found)
+            found, places = np.unique(bins + offsets, return_inverse=True)
+            bins, offsets = places.reshape(bins.shape), 0
 
-        def sums(weights: np.ndarray, lines: int) -> np.ndarray:
-            return np.bincount(keys.ravel(), np.tile(weights, stop - start), lines * size).reshape(lines, size)
+        def sums(weights: np.ndarray, line: np.ndarray | int = 0, lines: int = 1) -> np.ndarray:
+            cells = bins + (offsets + line * len(found))
+            return np.bincount(cells.ravel(), np.tile(weights, len(bins)), lines * len(found)).reshape(lines, -1)
 
+        target = self.sample.target[visits.rows]
         if self.sample.classes is None:
-            table = np.vstack([sums(visits.trained, 1), sums(visits.trained * (target - means[visits.nodes]), 1)])
+            table = np.vstack([sums(visits.trained), sums(visits.trained * (target - means[visits.nodes]))])
         else:
-            keys += target * size
-            counts = sums(visits.trained, len(self.sample.classes))
+            counts = sums(visits.trained, target, len(self.sample.classes))
             table = np.vstack([counts.sum(axis=0), counts])
-        nodes, bins = np.divmod(found, width)
-        kept = np.flatnonzero((table[0] > 0) & ~self.is_blank[first + bins])
-        return nodes[kept], first + bins[kept], table.take(kept, axis=1)
+        nodes, own = np.divmod(found, width)
+        kept = np.flatnonzero((table[0] > 0) & ~self.is_blank[first + own])
+        return nodes[kept], first + own[kept], table.take(kept, axis=1)
 
     def _best_cuts(self, groups: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each run of equal `groups`, the best gain and the last column below that cut."""
