@@ -7,6 +7,7 @@ Transitions are counted within each true outcome, so the chain keeps the populat
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -48,31 +49,28 @@ class Tallies:
 
     def __init__(self, problem: Problem, population: Population) -> None:
         self.problem, self.population = problem, population
-        self.known: dict[tuple[frozenset[int], int | None], Array] = {}
+        self.known: dict[tuple[int, int | None], Array] = {}
         self.remembered = 0
+        # Each respondent's place in a tally of [running sum, true outcome], for the items that were last summed.
+        self.summed, self.cells = set[int](), population.truth.astype(np.int32)
+        self.steps = population.scored * np.int32(problem.outcomes)
 
-    def along(self, plan: StagePlan, start: int = 0) -> list[Array]:
-        """A tally for each stage from `start`. The last has no next item, and so one answer."""
-        problem, population = self.problem, self.population
-        if self.remembered > MOST_REMEMBERED:
-            self.known, self.remembered = {}, 0
-        sums, summed, tallies = np.zeros(len(population.truth), dtype=np.int32), 0, []
-        for stage in range(start, plan.horizon + 1):
-            item = plan.order[stage] if stage < plan.horizon else None
-            key = (frozenset(plan.order[:stage]), item)
-            if key not in self.known:
-                for asked in plan.order[summed:stage]:
-                    sums += population.scored[asked]
-                summed = stage
-                answers = 1 if item is None else len(problem.points[item])
-                shape = (problem.span(plan.order[:stage]) + 1, problem.outcomes, answers)
-                cells = sums * shape[1] + population.truth
-                if item is not None:
-                    cells = cells * shape[2] + population.levels[item]
-                self.known[key] = np.bincount(cells, population.weights, int(np.prod(shape))).reshape(shape)
-                self.remembered += self.known[key].nbytes
-            tallies.append(self.known[key])
-        return tallies
+    def at(self, plan: StagePlan, stage: int) -> Array:
+        """The last stage has no next item, and so one answer."""
+        problem, population, asked = self.problem, self.population, plan.order[:stage]
+        item = plan.order[stage] if stage < plan.horizon else None
+        key = (sum(1 << each for each in asked), item)
+        if key not in self.known:
+            if self.remembered > MOST_REMEMBERED:
+                self.known, self.remembered = {}, 0
+            for each in self.summed.symmetric_difference(asked):
+                (np.subtract if each in self.summed else np.add)(self.cells, self.steps[each], out=self.cells)
+            self.summed = set(asked)
+            shape = (problem.span(asked) + 1, problem.outcomes, 1 if item is None else len(problem.points[item]))
+            cells = self.cells if item is None else self.cells * shape[2] + population.levels[item]
+            self.known[key] = np.bincount(cells, population.weights, math.prod(shape)).reshape(shape)
+            self.remembered += self.known[key].nbytes
+        return self.known[key]
 
     def asking(self, plan: StagePlan) -> list[Array]:
         """At each stage, by [true outcome, running sum], the share whom skip logic lets be asked the next item."""
@@ -98,22 +96,36 @@ def handover_questions(problem: Problem, plan: StagePlan) -> Array:
     return np.bincount(problem.truth, left, problem.outcomes) / np.maximum(problem.cases, 1)
 
 
-def plan_cost(tallies: Tallies, plan: StagePlan, loss: Array, price: float | None) -> float:
-    """A plan's least mean cost, unsmoothed and quick, for comparing orders. With no price, only certainty stops."""
-    problem = tallies.problem
-    *stages, last = tallies.along(plan, plan.earliest)
-    mass = last[..., 0]
-    value = loss.T[(mass @ loss).argmin(axis=1)]
-    if plan.hands_over:
-        value = np.broadcast_to((price or 1) * handover_questions(problem, plan), mass.shape)
-    for stage, tally in reversed(list(enumerate(stages, plan.earliest))):
-        mass = tally.sum(axis=2)
-        onward = np.einsum("sya,say->sy", tally, value[successors(len(mass), problem.points[plan.order[stage]])])
-        onward += (price or 1) * mass
-        risks = mass @ loss
-        stop = risks.min(axis=1) <= onward.sum(axis=1) if price else problem.certain(plan.order[:stage]) >= 0
-        value = np.where(stop[:, None], loss.T[risks.argmin(axis=1)], onward / (mass + TINY))
-    return float((value * mass).sum())
+class PlanCosts:
+    """A plan's least mean cost, unsmoothed and quick, for comparing orders. With no price, only certainty stops.
+
+    The plans must differ only in their orders. Those that end alike share the work on their last stages.
+    """
+
+    def __init__(self, tallies: Tallies, loss: Array, price: float | None) -> None:
+        self.tallies, self.problem, self.loss, self.price = tallies, tallies.problem, loss, price
+        self.known: dict[tuple[int, ...], Array] = {}
+
+    def __call__(self, plan: StagePlan) -> float:
+        return float((self.value(plan, plan.earliest) * self.tallies.at(plan, plan.earliest).sum(axis=2)).sum())
+
+    def value(self, plan: StagePlan, stage: int) -> Array:
+        """The cost from this stage on, by [running sum, true outcome]."""
+        problem, price, rest = self.problem, self.price, plan.order[stage:]
+        if rest not in self.known:
+            tally = self.tallies.at(plan, stage)
+            mass = tally @ np.ones(tally.shape[2])
+            risks = mass @ self.loss
+            value = self.loss.T.take(risks.argmin(axis=1), axis=0)
+            if stage < plan.horizon:
+                later = self.value(plan, stage + 1).take(successors(len(mass), problem.points[rest[0]]), axis=0)
+                onward = np.einsum("sya,say->sy", tally, later) + (price or 1) * mass
+                stop = risks.min(axis=1) <= onward.sum(axis=1) if price else problem.certain(plan.order[:stage]) >= 0
+                value = np.where(stop[:, None], value, onward / (mass + TINY))
+            elif plan.hands_over:
+                value = np.broadcast_to((price or 1) * handover_questions(problem, plan), mass.shape)
+            self.known[rest] = value
+        return self.known[rest]
 
 
 class Chain:
@@ -126,7 +138,7 @@ class Chain:
         self.plan = plan
         self.problem = problem = tallies.problem
         self.points = [problem.points[item] for item in plan.order]
-        counted, self.asking = tallies.along(plan), tallies.asking(plan)
+        counted, self.asking = [tallies.at(plan, stage) for stage in range(plan.horizon + 1)], tallies.asking(plan)
         self.vague = vague = self.vague_chances([len(tally) for tally in counted])
         self.mass = [tally.sum(axis=2).T + PRIOR * chances for tally, chances in zip(counted, vague, strict=True)]
         self.moves = []

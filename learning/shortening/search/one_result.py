@@ -13,7 +13,7 @@ from ....errors import InputError
 from ....evaluation.statistics.metrics import confusion
 from ...priorities import Floor, margin
 from .frontiers import efficient
-from .induction import Chain, Solution, StagePlan, Tallies, plan_cost
+from .induction import Chain, PlanCosts, Solution, StagePlan, Tallies
 from .ordering import describe_cuts, greedy_order, polish, sharpen
 from .policy import Policy
 from .population import model_population
@@ -118,7 +118,8 @@ class Search:
         if hands_over:
             plans.append(whole._replace(earliest=opening, horizon=opening))
         elif problem.bands is not None and horizon == problem.items and not trade.fixed:
-            plans.append(polish(tallies, cuts, self.exact_start(tallies, whole), horizon, self.loss, None))
+            cost_of = PlanCosts(tallies, self.loss, None)
+            plans.append(polish(cost_of, cuts, min(self.exact_starts(whole), key=cost_of), horizon))
         if trade.exact:
             return plans
         # Orders are cheap for a short form, where each item's place also matters most.
@@ -134,17 +135,16 @@ class Search:
             plan = sharpen(cuts, plan, opening, length)
             rough = PRICES[1::6]
             price = rough[np.abs(Chain(tallies, plan).solve(self.loss, rough).questions - length).argmin()]
-            plans.append(polish(tallies, cuts, plan, length, self.loss, price))
+            plans.append(polish(PlanCosts(tallies, self.loss, price), cuts, plan, length))
         return list(dict.fromkeys(plans))
 
-    def exact_start(self, tallies: Tallies, plan: StagePlan) -> StagePlan:
+    def exact_starts(self, plan: StagePlan) -> list[StagePlan]:
         """Certainty comes soonest from answers near an end of their range, which need not be the informative ones."""
         problem = self.problem
         means, spans = problem.scored.mean(axis=1), np.array([points[-1] for points in problem.points])
         rest = plan.order[len(problem.opening) :]
         orders = [problem.opening + tuple(sorted(rest, key=key.__getitem__)) for key in (-means, means - spans, -spans)]
-        plans = [plan._replace(order=order) for order in orders]
-        return min(plans, key=lambda plan: plan_cost(tallies, plan, self.loss, None))
+        return [plan._replace(order=order) for order in orders]
 
     def best(self, trade: Trade) -> Candidate:
         """The least costly policy within the limits; or, with a limit on error and none on length, the shortest."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .induction import StagePlan, Tallies, plan_cost
+from .induction import PlanCosts, StagePlan
 from .population import Population
 from .problem import Array, Problem
 
@@ -95,17 +95,17 @@ def sharpen(cuts: Cuts, plan: StagePlan, opening: int, length: float) -> StagePl
     return plan
 
 
-def polish(tallies: Tallies, cuts: Cuts, plan: StagePlan, length: float, loss: Array, price: float | None) -> StagePlan:
+def polish(cost_of: PlanCosts, cuts: Cuts, plan: StagePlan, length: float) -> StagePlan:
     """Keep each swap that lowers the true cost."""
-    cost = plan_cost(tallies, plan, loss, price)
+    cost = cost_of(plan)
     tries = STAGES_TO_TRY // (plan.horizon - plan.earliest + 4)
     improved = True
     while improved and tries > 0:
-        changes = swap_changes(cuts, plan, len(tallies.problem.opening), length).ravel()
+        changes = swap_changes(cuts, plan, len(cost_of.problem.opening), length).ravel()
         improved = False
         for pair in np.argsort(changes, kind="stable")[: min(tries, np.isfinite(changes).sum())]:
             tries -= 1
             swapped = swap(plan, pair)
-            if (lower := plan_cost(tallies, swapped, loss, price)) < cost * (1 - 1e-4):
+            if (lower := cost_of(swapped)) < cost * (1 - 1e-4):
                 plan, cost, improved = swapped, lower, True
     return plan

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ....responses.cells import distinct_rows
 from ....study.design import PLAIN, Design
 from ...logistic_fit import LogisticFit, class_shares, fit_logistic
 from .problem import Array, Problem
@@ -52,8 +53,7 @@ def model_population(problem: Problem, random: np.random.Generator) -> Populatio
     if problem.judge:
         truth = np.concatenate([problem.truth, problem.judge(simulated, parents)])
     elif passed is None:
-        packed = np.ascontiguousarray(levels).view(f"V{levels.shape[1] * levels.itemsize}")[:, 0]
-        _, first, pattern = np.unique(packed, return_index=True, return_inverse=True)
+        first, pattern, _ = distinct_rows(levels)
         levels, weights = levels[first], np.bincount(pattern, weights)
     scored = problem.score(levels)
     severity = scored.sum(axis=0)
@@ -97,13 +97,13 @@ def redraw(
     units = np.arange(len(levels)) if design.clusters is None else np.unique(design.clusters, return_inverse=True)[1]
     slopes, predicted = regress_on_others(levels - means, weights, units % FOLDS)
     links = [fit_link(predicted[:, item], levels[:, item], size, weights) for item, size in enumerate(sizes)]
-    centred = np.ascontiguousarray((levels[parents] - means).T, dtype=np.float32)
+    centred = (levels - means).T.astype(np.float32).take(parents, axis=1)
     sweeps = []
     for _ in range(SWEEPS):
         for item in random.permutation(len(sizes)):
             low, step, reaching = links[item]
             cell = np.clip((slopes[item].astype(np.float32) @ centred - low) / step + 0.5, 0, GRID - 1).astype(int)
-            drawn = (random.random(len(parents)) < reaching[:, cell]).sum(axis=0) - means[item]
+            drawn = (random.random(len(parents)) < reaching.take(cell, axis=1)).sum(axis=0, dtype=np.int8) - means[item]
             centred[item] = drawn if only is None else np.where(only[:, item], drawn, centred[item])
         sweeps.append(np.rint(centred.T + means).astype(levels.dtype))
     return np.concatenate(sweeps)
