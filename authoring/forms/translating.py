@@ -34,10 +34,10 @@ class Known(NamedTuple):
 
 
 class Translator:
-    """`known` goes by the form's own names."""
+    """`known` goes by the form's own names. A test `in_score` is left unknown by a blank, which is not a no."""
 
-    def __init__(self, known: Mapping[str, Known]) -> None:
-        self.known = known
+    def __init__(self, known: Mapping[str, Known], in_score: bool = False) -> None:
+        self.known, self.in_score = known, in_score
 
     def conditions(self, logic: Logic) -> list[syntax.Expression]:
         """Conditions that must all hold."""
@@ -103,18 +103,21 @@ class Translator:
             raise LeftOutError(f"it tests {name.text} in a way that the rule language cannot")
         if not code:
             return [syntax.IsMissing(name, negated=operator == "<>")]
-        answered, number = syntax.IsMissing(name, negated=True), number_in(code)
+        answered = [] if self.in_score else [syntax.IsMissing(name, negated=True)]
+        number = number_in(code)
         same = (value for own, value in answers.values.items() if _same_code(own, code))
         value = next(same, None)
         is_equality = operator in ("=", "<>")
         if answers.domain.tick_any and is_equality and (value or code == answers.nothing):
-            return [answered, syntax.Has(name, value) if value else _count_is(name, 0)]
+            return [*answered, syntax.Has(name, value) if value else _count_is(name, 0)]
         if number is not None and (not answers.values or (value is None and not is_equality)):
             value = syntax.Number(number)
         if value is None or answers.domain.tick_any or not (is_equality or answers.number == "itself"):
             raise LeftOutError(f"it tests {name.text} {operator} {code}, which is not among its scored answers")
         compared = syntax.Compare(name, operator, value)
-        return [syntax.any_of(syntax.IsMissing(name), compared)] if operator == "<>" else [answered, compared]
+        if operator == "<>" and answered:
+            return [syntax.any_of(syntax.IsMissing(name), compared)]
+        return [*answered, compared]
 
     def _number(self, logic: Logic) -> syntax.Expression:
         match logic:
@@ -130,7 +133,7 @@ class Translator:
             case Apply("if", (condition, then, otherwise)):
                 return self._conditional(condition, then, otherwise)
             case Apply("ticked"):
-                return syntax.Call("COUNT", (self._sure(logic),))
+                return syntax.Call("COUNT", (self._in_score(logic),))
             case Apply("count-selected", (Answer(name),)) if (answers := self._find(name).answers) and (
                 answers.domain.tick_any and answers.nothing is None
             ):
@@ -149,36 +152,17 @@ class Translator:
                 raise _cannot(logic)
 
     def _conditional(self, condition: Logic, then: Logic, otherwise: Logic) -> syntax.Expression:
-        test, value, rest = self._sure(condition), self._number(then), self._number(otherwise)
+        test, value, rest = self._in_score(condition), self._number(then), self._number(otherwise)
         if isinstance(rest, syntax.Conditional):
             return syntax.Conditional((test, *rest.conditions), (value, *rest.values))
         return syntax.Conditional((test,), (value, rest))
 
-    def _sure(self, logic: Logic) -> syntax.Expression:
-        """A condition inside a score. A blank leaves it unknown, as the score is not to count a blank as a no."""
-        match logic:
-            case Apply("AND" | "OR" as operator, operands):
-                return syntax.Logic(operator, tuple(map(self._sure, operands)))
-            case Apply("NOT", (operand,)):
-                return syntax.Not(self._sure(operand))
-            case _:
-                return _unguarded(self._one(logic))
+    def _in_score(self, condition: Logic) -> syntax.Expression:
+        return Translator(self.known, in_score=True)._one(condition)
 
 
 def _count_is(name: syntax.Name, count: int) -> syntax.Expression:
     return syntax.Compare(syntax.Call("COUNT", (name,)), "=", syntax.number(count))
-
-
-def _unguarded(condition: syntax.Expression) -> syntax.Expression:
-    match condition:
-        case syntax.Logic(operands=(syntax.IsMissing(), test)):
-            return test
-        case syntax.Logic("AND", (syntax.IsMissing(negated=True), *tests)):
-            return syntax.all_of(*tests)
-        case syntax.Not(operand=operand):
-            return syntax.Not(_unguarded(operand))
-        case _:
-            return condition
 
 
 def _either(branches: list[list[syntax.Expression]]) -> syntax.Expression:

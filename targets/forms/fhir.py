@@ -21,7 +21,7 @@ from ...errors import InputError
 from ..printing import AND, ATOM, NEGATION, OR, PRODUCT, SUM, Form
 from . import DISABLED_ITEMS, NOTHING_TICKED
 from .expressions import COMMON, Expressions
-from .notices import Value, caption
+from .notices import Value, caption, closing_lines, runs
 from .questions import Question, Text, own, script_safe_json, stored_text
 from .setup import Setup
 
@@ -247,7 +247,7 @@ class _Items:
 
     def questions(self) -> Iterator[Json]:
         logic, when = self.logic, self.printer.when
-        for run in self.setup.runs():
+        for run in runs(self.setup):
             if run.needs_heading and run.heading(self.setup.words):
                 any_shown = logic.terms.any(logic.shown[question] for question in run.questions)
                 yield self._display("instructions", run.heading, when(any_shown))
@@ -263,7 +263,7 @@ class _Items:
         setup = self.setup
         if not setup.hide_results:
             yield self._display("results", own("results"))
-        for line in setup.closing_lines():
+        for line in closing_lines(setup):
             if line.kind == "advice":
                 yield self._display("advice", line.text, self.printer.says(line, variables[line.position]))
         defined = {result.name: result for result in setup.program.results}

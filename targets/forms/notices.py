@@ -1,14 +1,15 @@
 """What a form with a fixed order says beside its questions: headings, advice and results, in any of its languages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from ...compiler.analysis.uses import is_alert
-from ...compiler.ir.program import Decision, Definition, Member, Program
+from ...compiler.ir.program import Decision, Definition, Member
 from ...compiler.wording.words import Words
 from .questions import Question, Text, own
+from .setup import Setup
 
 Value = str | int | float | bool | None
 
@@ -33,14 +34,15 @@ class Run(NamedTuple):
         return ": ".join(filter(None, [self.title(words), self.instructions(words)])) or words.title()
 
 
-def runs(program: Program, questions: Sequence[Question], words: Words) -> Iterator[Run]:
+def runs(setup: Setup) -> Iterator[Run]:
+    program, words = setup.program, setup.words
     owners = {given: at for at, member in reversed(list(enumerate(program.joined))) for given in member.inputs}
 
     def place(question: Question) -> tuple[int | None, str]:
         return owners.get(question.input) if question.input.is_item else None, words.instructions_for(question.input)
 
     needs_heading = False
-    for (at, instructions), run in groupby(questions, place):
+    for (at, instructions), run in groupby(setup.questions, place):
         needs_heading = needs_heading or at is not None or bool(instructions)
         yield Run(list(run), None if at is None else program.joined[at], needs_heading)
 
@@ -75,12 +77,12 @@ def _captioned(result: Definition, value: Text) -> Text:
     return lambda words: f"{caption(result, words)}: {value(words)}"
 
 
-def closing_lines(program: Program, words: Words, hide_results: bool) -> list[Line]:
+def closing_lines(setup: Setup) -> list[Line]:
     """Alerts come first, so that no mild result stands above one."""
-    positions = {name: position for position, name in enumerate(program.outputs)}
-    results = sorted(program.results, key=lambda result: not is_alert(result))
-    lines = [line for result in results for line in _lines(result, positions[result.name], words)]
-    return [line for line in lines if line.kind in ("advice", "alert") or not hide_results]
+    positions = {name: position for position, name in enumerate(setup.program.outputs)}
+    results = sorted(setup.program.results, key=lambda result: not is_alert(result))
+    lines = [line for result in results for line in _lines(result, positions[result.name], setup.words)]
+    return [line for line in lines if line.kind in ("advice", "alert") or not setup.hide_results]
 
 
 def _lines(result: Definition, at: int, first: Words) -> Iterator[Line]:

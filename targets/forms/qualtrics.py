@@ -21,6 +21,7 @@ from ...grammar.printer import print_expression
 from ..header import inert_json
 from ..javascript import script as javascript
 from ..rendering import render
+from .notices import closing_lines, runs
 from .questions import Question, stored_text
 from .respondents import rescoring, respondents
 from .setup import Setup
@@ -55,7 +56,7 @@ def generate(
     results = {result: namer("scoring_status" if result == "status" else result) for result in setup.results}
     lines = [
         [setup.results[line.position], "number" if line.kind == "number" else [line.value], line.text(setup.words)]
-        for line in setup.closing_lines()
+        for line in closing_lines(setup)
     ]
     setup.results = list(results.values())
     pages, last = list(_pages(setup, namer)), namer("Scoring")
@@ -137,7 +138,7 @@ def _survey(
     block = re.sub(r"[^A-Za-z0-9 ()_.,-]+", " ", name or words.program.metadata.get("TITLE", "")).strip()
     yield from ["[[AdvancedFormat]]", "", *(f"[[ED:{field}]]" for field in declared), ""]
     yield f"[[Block:{block or 'Questionnaire'}]]"
-    run_of = {question: run for run in setup.runs() for question in run.questions}
+    run_of = {question: run for run in runs(setup) for question in run.questions}
     for gate, questions in pages:
         if gate:
             yield from ["", "[[Question:DB]]", f"[[ID:{gate.tag}]]", _inert(words.own("go_on")) + hidden]

@@ -21,7 +21,7 @@ from ..header import seal
 from ..printing import ATOM, COMPARISON, NEGATION, PRODUCT, Form
 from ..rendering import render
 from .expressions import WITHOUT_TRUTHS, Expressions, any_of
-from .notices import caption
+from .notices import caption, closing_lines, runs
 from .questions import JOINER, Question, Text, decimal, own, stored_text
 from .respondents import rescoring, respondents
 from .setup import Setup
@@ -201,7 +201,7 @@ def _rows(setup: Setup, printer: _Redcap, existing: list[Question], fresh: Calla
         return {"name": fresh(), "type": "descriptive", "label": _inert(text(words)), "branching": condition}
 
     section = ""
-    for run in setup.runs():
+    for run in runs(setup):
         if run.needs_heading:
             section = _inert(run.heading(words) or words.own("title"))
         for question in run.questions:
@@ -225,7 +225,7 @@ def _rows(setup: Setup, printer: _Redcap, existing: list[Question], fresh: Calla
         outcomes = result.outcomes if isinstance(result, Decision) else []
         key = [f"{printer.labels[o]}: {o}" for o in outcomes if isinstance(o, str) and o in printer.labels]
         rows[-1]["note"] = "1 yes, 0 no, blank not known" if output.kind == "flag" else _inert("; ".join(key))
-    advice = [line for line in setup.closing_lines() if line.kind == "advice"]
+    advice = [line for line in closing_lines(setup) if line.kind == "advice"]
     return rows + [note(line.text, printer.says(line, setup.results[line.position])) for line in advice]
 
 

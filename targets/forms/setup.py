@@ -3,7 +3,7 @@
 import uuid
 import warnings
 from collections import Counter
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container
 
 from ...compiler.analysis.asking import fixed_order
 from ...compiler.ir.program import Program
@@ -15,7 +15,6 @@ from ...grammar.source import fold
 from ...words import some
 from ..header import header_lines
 from . import NEEDS_WHEN
-from .notices import Line, Run, closing_lines, runs
 from .questions import Question, make_question
 
 
@@ -74,12 +73,6 @@ class Setup:
         for question in self.questions:
             question.name = question.name if question in keeping else namer(question.name)
         self.results = list(map(namer, self.results))
-
-    def runs(self) -> Iterator[Run]:
-        return runs(self.program, self.questions, self.words)
-
-    def closing_lines(self) -> list[Line]:
-        return closing_lines(self.program, self.words, self.hide_results)
 
     def warn_of_one_language(self, host: str) -> None:
         if len(self.languages) > 1:

@@ -17,6 +17,7 @@ from ...compiler.wording.words import Words
 from ...errors import InputError
 from ..printing import ATOM, COMPARISON, NEGATION, PRODUCT, SUM, Form
 from .expressions import COMMON, Expressions, places_shown
+from .notices import closing_lines, runs
 from .questions import JOINER, Question, Text, decimal, own, script_safe_json
 from .setup import Setup
 
@@ -174,7 +175,7 @@ class _Pages:
         return dict(zip(codes, texts, strict=True)) if any(others) else first
 
     def questions(self) -> Iterator[Json]:
-        for run in self.setup.runs():
+        for run in runs(self.setup):
             heading = {"title": self.say(run.title), "description": self.say(run.instructions)}
             for question in run.questions:
                 if self.logic.asks(question):
@@ -184,7 +185,7 @@ class _Pages:
 
     def closing(self) -> Json:
         notes = []
-        for line in self.setup.closing_lines():
+        for line in closing_lines(self.setup):
             name, output, number = self.setup.results[line.position], self.logic.outputs[line.position], ""
             if line.kind == "number":
                 number = f"{{{(shown := next(self._names))}}}"

@@ -18,6 +18,7 @@ from ...files import zipped
 from ..header import seal
 from ..printing import ATOM, COMPARISON, NEGATION, PRODUCT, SUM, Form
 from .expressions import WITHOUT_TRUTHS, Expressions, any_of, places_shown
+from .notices import closing_lines, runs
 from .questions import JOINER, Question, Text, decimal, own, stored_text
 from .respondents import rescoring
 from .setup import Setup
@@ -124,7 +125,7 @@ class _Form:
 
     def questions(self) -> Iterator[Row]:
         member = None
-        for run in self.setup.runs():
+        for run in runs(self.setup):
             if run.member and run.member is not member:
                 yield self._note(run.title, "")
             member = run.member
@@ -168,7 +169,7 @@ class _Form:
 
     def closing(self) -> Iterator[Row]:
         notes = []
-        for line in self.setup.closing_lines():
+        for line in closing_lines(self.setup):
             name = shown = self.setup.results[line.position]
             if line.kind == "number" and (output := self.logic.outputs[line.position]).kind == "real":
                 yield _calculated(shown := self.namer(f"step_{name}"), f"round(${{{name}}}, {places_shown(output)})")
