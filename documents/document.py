@@ -175,6 +175,8 @@ def plain_fields(record: Any) -> dict[str, Any]:
 def cell_text(cell: Any) -> str:
     if isinstance(cell, str):
         return cell
+    if isinstance(cell, float):
+        return fixed(cell)
     if hasattr(cell, "interval"):
         return with_interval(cell.value, cell.interval)
     cell = plain(cell)

@@ -43,6 +43,8 @@ def _width(line: str) -> int:
 
 
 def _wrapped(text: str, width: int) -> list[str]:
+    if len(text) <= width and text.isascii() and text.isprintable():
+        return [text]
     lines = []
     for line in printable(text).expandtabs().split("\n"):
         if (cells := _width(line)) <= width:

@@ -1,7 +1,7 @@
 """Columns as numbers or labels where no rule file says what they hold: for learners, true labels and groups."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -77,8 +77,11 @@ def read_items(table: Table, names: Iterable[str]) -> list[Column]:
 
 
 def read_numbers(table: Table, names: Iterable[str], item: bool = True) -> np.ndarray:
-    """Numeric columns side by side."""
-    columns = [read_column(table, name, item) for name in names]
+    return side_by_side([read_column(table, name, item) for name in names], table, item)
+
+
+def side_by_side(columns: Sequence[Column], table: Table, item: bool = True) -> np.ndarray:
+    """Columns that must be numeric. Each stays together in memory, which makes sums over it several times faster."""
     for column in columns:
         if column.labels is not None:
             example = f"{'items' if item else column.name}:{some(column.labels[:1])}=NUMBER,..."
@@ -86,7 +89,7 @@ def read_numbers(table: Table, names: Iterable[str], item: bool = True) -> np.nd
                 f"{table.name}: the column {column.name} holds text ({some(column.labels, 5)}) where numbers are "
                 f"needed: give each its number, as in {option_text('--codes', example)}"
             )
-    return np.column_stack([column.values for column in columns]) if columns else np.empty((len(table), 0))
+    return np.array([column.values for column in columns]).T if columns else np.empty((len(table), 0))
 
 
 def missing_option(codes: Iterable[str], table: Table) -> str:
@@ -129,6 +132,8 @@ def _recodes(table: Table, name: str, item: bool) -> Mapping[Any, Any] | None:
 def _keys(texts: Iterable[object], table: Table | None = None, name: str = "") -> list[float | str]:
     """What makes two texts the same answer: their number, or else their letters in any case."""
     trimmed = [spell(text).strip(SPACES) for text in texts]
+    if not trimmed:
+        return []
     numbers = measurements(Stored.of(name, from_texts(trimmed)), table or Table("", [], 0)).tolist()
     return [number if number == number else fold(text) for text, number in zip(trimmed, numbers, strict=True)]
 

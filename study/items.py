@@ -12,7 +12,7 @@ import numpy as np
 
 from ..compiler.ir.program import Domain, Formula, Input, Program, Trait
 from ..errors import InputError
-from ..responses.columns import read_items, read_numbers, refuse_miscoded_items
+from ..responses.columns import read_items, refuse_miscoded_items, side_by_side
 from ..responses.formats.reading import read_table
 from ..responses.matching import select_columns
 from ..responses.notes import Note
@@ -164,7 +164,8 @@ def scale_items(program: Program) -> list[Input]:
 
 def item_matrix(table: Table, names: Sequence[str], scale: str | None = None) -> np.ndarray:
     """A row a respondent, NaN for missing. A value outside `scale`, or else a stray code, is refused."""
-    values, columns = read_numbers(table, list(names)), read_items(table, names)
+    columns = read_items(table, names)
+    values = side_by_side(columns, table)
     if scale is None:
         refuse_strays(columns, table.options.missing, one_scale=True)
         return values

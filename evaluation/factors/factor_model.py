@@ -19,7 +19,7 @@ from ..statistics.survey import unit_totals
 LEVELS = ("configural", "metric", "scalar", "strict")
 MOST_STEPS = 2_000
 CONVERGED = 1e-14
-ROWS_AT_ONCE = 2_000
+ROWS_AT_ONCE = 1_000
 Pairs = Sequence[tuple[int, int]]
 
 
@@ -39,7 +39,8 @@ class GroupMoments:
 
     def cluster_errors(self, values: np.ndarray) -> np.ndarray:
         """What each of its `clusters` adds to the error of each column's total."""
-        errors = self.weights[:, None] * (values - self.weights @ values / self.n)
+        errors = np.subtract(values, self.weights @ values / self.n, order="F")
+        errors *= self.weights[:, None]
         return unit_totals(errors, self.design)[self.clusters]
 
 
@@ -87,8 +88,10 @@ class Implied:
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
         """The slope of each row's log-likelihood along each parameter, but for a constant."""
-        weighted = rows @ self.precision
-        return weighted @ self.m + (weighted @ self.a) * (weighted @ self.b)
+        scores = rows @ (self.precision @ self.a)
+        scores *= rows @ (self.precision @ self.b)
+        scores += rows @ (self.precision @ self.m)
+        return scores
 
     def row_spread(self, sample: GroupMoments) -> tuple[float, np.ndarray]:
         """Summed over the rows: the normal-theory size of their errors in the moments, and their scores' products."""
@@ -101,13 +104,15 @@ class Implied:
                 np.einsum("ij,ij->i", rows @ form, rows) for form in (self.precision, ratio @ self.precision)
             )
             size += float(weights**2 @ (lengths + (lengths**2 - 2 * along + (ratio * ratio.T).sum()) / 2))
-            scores = (self.scores(rows) - mean_scores) * weights[:, None]
+            scores = self.scores(rows)
+            scores -= mean_scores
+            scores *= weights[:, None]
             products += scores.T @ scores
         return size, products
 
     def cluster_spread(self, sample: GroupMoments) -> tuple[float, np.ndarray]:
         """The same size from the clusters' totals (Muthen and Satorra, 1995), and each cluster's scores."""
-        whitened = sample.centred @ np.linalg.cholesky(self.precision)
+        whitened = np.asfortranarray(sample.centred @ np.linalg.cholesky(self.precision))
         size = sum((sample.cluster_errors(whitened * column[:, None]) ** 2).sum() for column in whitened.T) / 2
         size += (sample.cluster_errors(whitened) ** 2).sum()
         return float(size), sample.cluster_errors(self.scores(sample.centred))

@@ -21,6 +21,7 @@ from ...study.groups import read_groups
 from ...study.items import ScaleAnswers, read_scale
 from ...study.provenance import data_line
 from ...words import p_value, some, with_interval
+from ..item_figures import take_rows
 from .factor_model import LEVELS, FactorSolution, GroupMoments, fit_model, modification_indices
 from .fit_indices import ModelFit, judge_change, judge_fit, measure_fit
 
@@ -108,15 +109,15 @@ def invariance(
     check_options(invariance, options)
     table, design, answers = read_scale(data, items, scale, instrument, result, group, weight, cluster, options)
     names, turned = one_scale(answers, answers.program) if answers.program else answers.names, answers.reversed
-    values = answers.values[:, [name in names for name in answers.names]] * [-1 if x in turned else 1 for x in names]
+    values = answers.values.T[[name in names for name in answers.names]].T * [-1 if x in turned else 1 for x in names]
     if not 3 <= len(names) <= MOST_ITEMS:
         raise InputError(f"a one-factor model takes 3 to {MOST_ITEMS} items, not {len(names)}")
     pairs = residual_pairs([correlate] if isinstance(correlate, str) else correlate, names)
     complete = ~np.isnan(values).any(axis=1)
-    everyone = checked_sample(values[complete], design.take(complete), names, "the data")
+    everyone = checked_sample(take_rows(values, complete), design.take(complete), names, "the data")
     # Fit is the same in any units, and in these the optimiser's tolerances mean the same for every scale.
     values = (values - everyone.means) / np.sqrt(everyone.covariances.diagonal())
-    everyone = GroupMoments(values[complete], everyone.design)
+    everyone = GroupMoments(take_rows(values, complete), everyone.design)
 
     single = fit_model([everyone], pairs)
     models = {"single": measure_fit(single, fit_model([everyone], level="independence"), [everyone])}
@@ -142,7 +143,7 @@ def invariance(
             raise InputError(f"{parameters:,} parameters are past the limit of {MOST_PARAMETERS:,}: use fewer groups")
         advice = "; leave it out with --where"
         samples = [
-            checked_sample(values[rows], design.take(rows), names, f"group {name}", advice)
+            checked_sample(take_rows(values, rows), design.take(rows), names, f"group {name}", advice)
             for name, rows in groups.members.items()
         ]
         found.group, found.no_group = groups.column, int(groups.blank.sum())
@@ -204,11 +205,13 @@ def checked_sample(
         raise InputError(f"{where} lies in one cluster, so nothing shows how its figures vary")
     if constant := [name for name, spread in zip(names, np.ptp(values, axis=0), strict=True) if not spread]:
         raise InputError(f"in {where} everyone gave the same answer to {some(constant)}: leave it out")
-    sizes, vectors = np.linalg.eigh(np.corrcoef(values, rowvar=False))
+    sample = GroupMoments(values, design)
+    sds = np.sqrt(sample.covariances.diagonal())
+    sizes, vectors = np.linalg.eigh(sample.covariances / np.outer(sds, sds))
     if sizes[0] < 1e-9:
         tied = [name for name, weight in zip(names, vectors[:, 0], strict=True) if abs(weight) > 1e-4]
         raise InputError(f"in {where} one of {some(tied)} is a copy or a sum of the others: leave it out")
-    return GroupMoments(values, design)
+    return sample
 
 
 def suggest(solution: FactorSolution, sample: GroupMoments, names: Sequence[str]) -> list[Suggestion]:
