@@ -46,9 +46,11 @@ def _cell(answer: Json) -> str | bool | None:
             return None
         case "valueCoding", coding if coding.get("code") == NOTHING_TICKED:
             return NOTHING_TICKED
+        case "valueCoding", coding if coding.get("display"):
+            return str(coding["display"])
         case "valueCoding", coding:
             score = weight(answer)
-            return str(coding.get("display") or (coding["code"] if score is None else score))
+            return str(coding["code"] if score is None else score)
         case "valueQuantity", quantity:
             return f"{quantity.get('comparator', '')}{quantity['value']}" if "value" in quantity else None
         case _, value:
