@@ -26,6 +26,14 @@ def number_text(number: SupportsFloat, digits: int | None = None) -> str:
     return repr(float(number) + 0.0).removesuffix(".0")  # Adding zero drops the sign of -0.0.
 
 
+def read_number(text: float | str) -> float:
+    """NaN for an option's value that is no number, which then fails any test of its range."""
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
 def fixed(number: float | None, places: int = 3) -> str:
     """A measured figure: 1,234.500."""
     if number is None or not math.isfinite(number):

@@ -7,12 +7,13 @@ import numpy as np
 
 from ..documents.document import Table
 from ..errors import InputError
-from ..evaluation.accuracy.evaluate import parse_cutoffs
 from ..evaluation.statistics.metrics import Rates, class_figures
 from ..evaluation.statistics.paired import mcnemar
+from ..evaluation.statistics.roc import roc
 from ..grammar.source import fold
 from ..study.design import Design
 from ..study.scores import keyed_values
+from ..study.sources import parse_cutoffs
 from ..words import counted, listed, number_text, p_value, some
 from .sample.dataset import Dataset
 
@@ -92,11 +93,8 @@ class Cutoffs:
         return CutoffComparison([dataset.class_names[at] for at in dataset.positive], int(rows.sum()), models)
 
     def _best(self, training: np.ndarray) -> float:
-        rows = training & ~np.isnan(self.totals)
-        sums, places = np.unique(self.totals[rows], return_inverse=True)
-        weights, has = self.dataset.sample.weights[rows], self.has[rows]
-        cases, others = (np.bincount(places, weights * kind)[::-1].cumsum()[::-1] for kind in (has, ~has))
-        return float(sums[(cases * others[0] - others * cases[0]).argmax()]) if len(sums) else np.inf
+        found = roc(self.totals[training], self.has[training], self.dataset.study.design.take(training), False)
+        return np.inf if found.best_cutoff is None else found.best_cutoff
 
 
 def _compared(

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import InputError, did_you_mean
 from ..grammar.source import fold
-from ..words import listed, option_text
+from ..words import listed, option_text, read_number
 
 Pairs = str | Iterable[str] | Mapping[Any, float] | None
 MARGIN = 1.645  # A limit must hold by this many standard errors, to hold for new respondents.
@@ -138,7 +138,7 @@ def place(name: str, outcomes: Sequence[str]) -> int:
 
 
 def share(value: float | str, option: str) -> float:
-    amount = _number(value[:-1]) / 100 if isinstance(value, str) and value.endswith("%") else _number(value)
+    amount = read_number(value[:-1]) / 100 if isinstance(value, str) and value.endswith("%") else read_number(value)
     # An error of 1 is far more likely a mistyped 1% than a limit that allows anything.
     if not 0 <= amount <= 1 or (amount == 1 and option == "--max-error"):
         raise InputError(f"{option} takes a share such as 0.05 or 5%, not {value}")
@@ -153,7 +153,7 @@ def loss_matrix(costs: Pairs, outcomes: Sequence[str]) -> np.ndarray | None:
     loss = np.ones((len(outcomes), len(outcomes)))
     whole = {fold(outcome) for outcome in outcomes}
     for name, value in sorted(given, key=lambda pair: fold(pair[0]) not in whole):
-        if not 1e-6 <= (cost := _number(value)) <= 1e6:
+        if not 1e-6 <= (cost := read_number(value)) <= 1e6:
             raise InputError(f"--cost {name} must be a number from 0.000001 to 1000000, not {value}")
         if fold(name) in whole or ":" not in name:
             loss[place(name, outcomes)] = cost
@@ -176,10 +176,3 @@ def _pairs(given: Pairs, option: str, example: str) -> list[tuple[str, float | s
     if not all(name and value for name, _, value in parts):
         raise InputError(f"{option} takes an outcome and a number, as in {example}")
     return [(name.strip(), value.strip()) for name, _, value in parts]
-
-
-def _number(value: float | str) -> float:
-    try:
-        return float(value)
-    except ValueError:
-        return math.nan

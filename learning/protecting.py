@@ -6,11 +6,11 @@ which rises until the floor holds both on the training rows and under cross-vali
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from ..evaluation.statistics.metrics import confusion
+from ..study.splits import fold_masks
 from .learner import Learner, Model
 from .priorities import Floor, Priorities, effective_rows
 from .sample.coded_rows import CodedRows
@@ -20,16 +20,12 @@ MOST_GROWINGS = 9
 HIGHEST_COST = 1e6
 
 
-class Protected(NamedTuple):
-    model: Model
-    floors_hold: bool
-
-
-def learn_protecting(learner: Learner, sample: CodedRows, priorities: Priorities, seed: int) -> Protected:
+def learn_protecting(learner: Learner, sample: CodedRows, priorities: Priorities, seed: int) -> tuple[Model, bool]:
+    """A model, and whether it keeps the floors."""
     if not priorities or len(sample.classes or ()) < 2:
-        return Protected(learner.learn(sample), True)
+        return learner.learn(sample), True
     model = _learn(learner, sample, priorities.costs(len(sample.classes or ())))
-    return FloorSearch(learner, sample, priorities, seed, model).run() if priorities.floors else Protected(model, True)
+    return FloorSearch(learner, sample, priorities, seed, model).run() if priorities.floors else (model, True)
 
 
 class FloorSearch:
@@ -37,13 +33,13 @@ class FloorSearch:
 
     def __init__(self, learner: Learner, sample: CodedRows, priorities: Priorities, seed: int, plain: Model) -> None:
         self.learner, self.sample, self.plain = learner, sample, plain
-        self.costs, self.folds = priorities.costs(len(sample.classes or ())), sample.folds(FOLDS, seed)
+        self.costs, self.folds = priorities.costs(len(sample.classes or ())), fold_masks(sample.folds(FOLDS, seed))
         self.plain_views = self.views(plain, self.costs)
         floors = [_with_margin(floor, sample) for floor in priorities.floors]
         self.floors = [[*floors, *priorities.guards(self.calls(view, self.costs))] for view in self.plain_views]
         self.misses = np.array([floor.misses(len(self.costs)) for floor in self.floors[0]])
 
-    def run(self) -> Protected:
+    def run(self) -> tuple[Model, bool]:
         """A coarse tree meets a floor only by calling everybody ill, so it is grown again at doubled costs."""
         model, views, extra, found = self.plain, self.plain_views, np.zeros(len(self.misses)), []
         for _ in range(MOST_GROWINGS):
@@ -57,7 +53,7 @@ class FloorSearch:
             model = _learn(self.learner, self.sample, self.loss(extra))
             views = self.views(model, self.loss(extra))
         fails, _, _, model, loss = min(found)
-        return Protected(model.under_costs(self.sample, loss), not fails)
+        return model.under_costs(self.sample, loss), not fails
 
     def next_costs(self, extra: np.ndarray, broken: np.ndarray) -> np.ndarray:
         """Costs at which a rough tree fails on its own rows are passed by: cross-validating it would be wasted."""
@@ -80,8 +76,7 @@ class FloorSearch:
         sample, rough = self.sample, self.learner.rough()
         seen = model.probabilities(sample.values)
         unseen = seen.copy()
-        for fold in range(self.folds.max() + 1 if self.folds.any() else 0):
-            held = self.folds == fold
+        for held in self.folds:
             unseen[held] = _learn(rough, sample.take(~held), loss).probabilities(sample.values[held])
         return [seen, unseen]
 

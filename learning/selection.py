@@ -30,7 +30,7 @@ class Selection(Learner):
         require("max_items", self.max_items, 1, optional=True)
         folds = sample.folds(self.cv, self.random_state)
         chosen: list[int] = []
-        least = _loss_of_guessing(sample, folds) if folds.any() else 0
+        least = self.estimator.held_out_loss(sample.select([]), folds) if folds.any() else 0
         while least > 0:
             room = self.max_items is None or sum(sample.inputs[at].declared.is_item for at in chosen) < self.max_items
             losses = {
@@ -67,8 +67,3 @@ class Selected:
         draft = self.model.draft([inputs[at] for at in self.features], classes, result, taken)
         draft.notes.insert(0, f"Forward selection chose, in order: {', '.join(self.order) or 'no input'}.")
         return draft
-
-
-def _loss_of_guessing(sample: CodedRows, folds: np.ndarray) -> float:
-    """Of always giving the commonest class, or the mean."""
-    return sum(sample.take(folds == fold).loss(sample.take(folds != fold).usual()) for fold in np.unique(folds))

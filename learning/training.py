@@ -14,6 +14,7 @@ from ..grammar import syntax
 from ..rules import Rules
 from ..study.provenance import data_line, training_notes
 from ..study.sources import Words, split_words
+from ..study.splits import fold_masks
 from .cutoffs import Cutoffs
 from .drafting.declarations import Columns
 from .drafting.question_limits import ask_line_notes, length_cautions, surplus_items
@@ -168,10 +169,8 @@ def _held_out_parts(
         return [study.holdout(holdout, random)], f"{holdout * 100:g}% of the {units}"
     if folds == 0:
         return [], ""
-    places = study.folds(folds or FOLDS, random)
-    if not places.any():
+    if not (parts := fold_masks(study.folds(folds or FOLDS, random))):
         raise InputError("the rows used are all in one cluster, so none can be held out: add --folds 0")
-    parts = [places == fold for fold in range(places.max() + 1)]
     return parts, f"{len(parts)}-fold cross-validation" + ("" if units == "rows" else " of whole clusters")
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..compiler.analysis.uses import gate_inputs
 from ..compiler.ir.program import Definition, Expression, Formula, Input, Program, mentions
 from ..errors import InputError
 from ..grammar import syntax
@@ -23,9 +24,7 @@ def read_answers(
     """
     wanted = {one.declared for one in (program.inputs if inputs is None else inputs)}
     if any(ask.otherwise and wanted.intersection(ask.items) for ask in program.asks):
-        for ask in reversed(program.asks):
-            if wanted.intersection(ask.items):
-                wanted |= {one.declared for one in ask.mentions}
+        wanted |= {one.declared for one in gate_inputs(program, wanted)}
     ordered = [one for one in program.declared if one in wanted]
     answers = decode_inputs(program, table, ordered)
     if refuse_invalid and answers.invalid.any():

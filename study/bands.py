@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..grammar.source import fold
+from ..words import read_number
 
 EXAMPLE = "as in minimal,10,moderate,20,severe"
 
@@ -49,10 +50,6 @@ def parse_bands(bands: str | Sequence[str | float] | Bands) -> Bands:
 
 
 def cut_value(text: str) -> float:
-    try:
-        cut = float(text)
-    except ValueError:
-        cut = math.nan
-    if not math.isfinite(cut):
+    if not math.isfinite(cut := read_number(text)):
         raise InputError(f"--bands has {text} where a cut should be: put a number between each two labels, {EXAMPLE}")
     return cut

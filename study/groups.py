@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..grammar.source import fold
-from ..words import number_text
+from ..words import number_text, read_number
 
 if TYPE_CHECKING:
     from ..responses.formats.reading import Table
@@ -82,10 +82,7 @@ def range_text(values: np.ndarray) -> str:
 
 
 def written_cuts(split: str, column: str) -> list[float]:
-    try:
-        cuts = [float(cut) for cut in split.split(",")]
-    except ValueError:
-        cuts = [math.nan]
+    cuts = list(map(read_number, split.split(",")))
     if not all(map(math.isfinite, cuts)) or cuts != sorted(set(cuts)) or len(cuts) >= MOST_GROUPS:
         raise InputError(f"after {column}: write {', '.join(PARTS)}, each, or rising cuts such as {column}:40,65")
     return cuts

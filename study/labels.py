@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..errors import InputError
 from ..grammar.printer import print_expression
 from ..grammar.source import fold
@@ -9,19 +11,22 @@ from ..grammar.syntax import Name
 from ..responses.absence import USUAL_MISSING
 from ..responses.columns import Column, read_column
 from ..responses.table import Table
-from ..words import option_text
+from ..words import number_text, option_text
 from .strays import lone_codes
-from .truth import Truth, truth_from_label
+from .truth import Truth
 
 FEWEST_TO_JUDGE = 30
 
 
 def truth_from_column(table: Table, name: str, meant: Sequence[str] = ()) -> Truth:
-    """NA, or a 9 beside 0 and 1, is refused unless --codes lists it or it is among the classes `meant`."""
+    """Classes for text, or numbers. NA, or a 9 beside 0 and 1, is refused unless --codes lists it or it is `meant`."""
     column = read_column(table, name)
     if fold(column.name) not in map(fold, table.options.recodes):
         refuse_no_answer_codes(column, {fold(word) for word in meant})
-    return truth_from_label(column)
+    if column.labels is None:
+        spellings = {number_text(code): label for code, label in column.value_labels.items()}
+        return Truth(column.values, None, column.name, spellings=spellings)
+    return Truth(np.where(column.missing, -1, column.values).astype(int), list(column.labels), column.name)
 
 
 def refuse_no_answer_codes(column: Column, meant: set[str]) -> None:

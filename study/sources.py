@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -14,6 +15,7 @@ from ..responses.answers import decode_inputs
 from ..responses.options import refuse_unused_options
 from ..responses.table import Table
 from ..rules import RulesLike, as_rules
+from ..words import read_number
 from .bands import Bands, parse_bands
 from .design import refuse_empty
 from .labels import truth_from_column
@@ -113,3 +115,10 @@ def split_words(given: Words | None) -> list[str]:
     parts = given if isinstance(given, list | tuple) else [given]
     words = [word.strip() for part in parts if part is not None for word in str(part).split(",")]
     return [word for word in words if word]
+
+
+def parse_cutoffs(given: Words) -> list[float]:
+    cutoffs = list(map(read_number, split_words(given)))
+    if not all(map(math.isfinite, cutoffs)):
+        raise InputError("--cutoff takes numbers, as in 10,11")
+    return list(dict.fromkeys(cutoffs))

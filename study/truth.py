@@ -17,7 +17,6 @@ from .bands import Bands
 
 if TYPE_CHECKING:
     from ..responses.answers import Answers
-    from ..responses.columns import Column
 
 NO_YES = ["no", "yes"]
 WITHOUT_CONDITION = re.compile(r"(no|not|non)[ _-].*|no|false|0|negative|well|healthy|control|none|normal|absent|low")
@@ -110,19 +109,6 @@ def is_ordered(truth: Truth) -> bool:
     """Whether the classes are known to run from least to most, or are the usual words for severity in their order."""
     words = [fold(name).replace("_", " ") for name in truth.classes or []]
     return truth.ordered or words == [word for word in SEVERITIES.split(",") if word in words]
-
-
-def truth_from_label(column: Column) -> Truth:
-    """Classes if the column holds text, and otherwise numbers."""
-    if column.labels is None:
-        spellings = {number_text(code): label for code, label in (column.value_labels or {}).items()}
-        return Truth(column.values, None, column.name, spellings=spellings)
-    return Truth(np.where(np.isnan(column.values), -1, column.values).astype(int), list(column.labels), column.name)
-
-
-def truth_from_bands(bands: Bands, items: np.ndarray, names: Sequence[str] = ()) -> Truth:
-    """A row with a missing item has no sum, and so no truth."""
-    return banded(bands, items.sum(axis=1), f"the sum of {some(names) or 'the items'}")
 
 
 def banded(bands: Bands, scores: np.ndarray, score: str) -> Truth:

@@ -101,12 +101,19 @@ def whole_inputs(program: Program) -> list[Input]:
     return [given for given in program.inputs if not given.tick]
 
 
+def gate_inputs(program: Program, inputs: Iterable[Input]) -> set[Input]:
+    """The inputs that decide whether any of these is asked, and those that decide it for them."""
+    inputs, gates = set(inputs), set[Input]()
+    for ask in reversed(program.asks):
+        if not (inputs | gates).isdisjoint(ask.items):
+            gates |= ask.mentions
+    return gates
+
+
 def inputs_behind(program: Program, definitions: Iterable[Definition]) -> list[Input]:
     """The inputs that the definitions use, and those that decide whether these are asked, in declared order."""
     found = set[Input]().union(*(definition.mentions for definition in definitions))
-    for ask in reversed(program.asks):
-        if found.intersection(ask.items):
-            found |= ask.mentions
+    found |= gate_inputs(program, found)
     return [given for given in program.inputs if given in found]
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,7 +22,7 @@ from ...study.design import read_design
 from ...study.groups import read_groups, split_choice
 from ...study.provenance import data_line, data_name, rows_learnt_from
 from ...study.replay import as_interviewed
-from ...study.sources import Merges, TruthSource, Words, split_words
+from ...study.sources import Merges, TruthSource, Words, parse_cutoffs, split_words
 from ...study.study import Study
 from ...study.truth import candidate_results, in_order, labels_of
 from ...words import some
@@ -220,13 +219,3 @@ def load_files(files: RulesLike | Sequence[RulesLike] | Mapping[str, RulesLike])
 
 def distinct_names(names: list[str]) -> list[str]:
     return [f"{name} ({at + 1})" if names.count(name) > 1 else name for at, name in enumerate(names)]
-
-
-def parse_cutoffs(given: Words) -> list[float]:
-    try:
-        cutoffs = [float(text) for text in split_words(given)]
-    except ValueError:
-        cutoffs = [math.nan]
-    if not all(map(math.isfinite, cutoffs)):
-        raise InputError("--cutoff takes numbers, as in 10,11")
-    return list(dict.fromkeys(cutoffs))

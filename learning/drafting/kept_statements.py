@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
-from ...compiler.analysis.uses import definitions_used
+from ...compiler.analysis.uses import definitions_used, gate_inputs
 from ...compiler.ir.program import Ask, Definition, Estimate, Expression, Input, Program
 from ...grammar import syntax
 from ...grammar.limits import room_to_recurse
 from ...grammar.source import fold
 from .declarations import free_name
-from .skip_logic import ask_lines, bound_items, gate_inputs, shared_words
+from .skip_logic import ask_lines, bound_items, shared_words
 
 _OWNERS: dict[type, type] = {
     syntax.Rule: syntax.Decide,

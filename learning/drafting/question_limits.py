@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Collection
 
 from ...compiler.analysis.lengths import question_range
-from ...compiler.analysis.uses import definitions_used
+from ...compiler.analysis.uses import gate_inputs, inputs_behind
 from ...compiler.ir.program import Program
 from ...grammar import syntax
 from ...rules import Rules
 from ...words import counted, some
 from .rule_file import Draft
-from .skip_logic import bound_items, gate_inputs
+from .skip_logic import bound_items
 
 
 def asked_first(program: Program, used: Collection[str]) -> list[str]:
@@ -54,9 +54,7 @@ def ask_line_notes(program: Program | None, used: Collection[str]) -> list[str]:
 
 
 def alert_items(program: Program) -> list[str]:
-    read = {one for definition in definitions_used(program.alerts) for one in definition.mentions}
-    read |= gate_inputs(program, read)
-    return [one.name for one in program.declared if one in read and one.is_item]
+    return [one.name for one in inputs_behind(program, program.alerts) if one.is_item and not one.tick]
 
 
 def longest_interview(rules: Rules) -> int:

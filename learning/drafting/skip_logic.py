@@ -13,15 +13,6 @@ from ...study.study import Study
 from ...words import counted
 
 
-def gate_inputs(program: Program, inputs: Iterable[Input]) -> set[Input]:
-    """The inputs that decide whether any of these is asked, and those that decide it for them."""
-    inputs, gates = set(inputs), set[Input]()
-    for ask in reversed(program.asks):
-        if not (inputs | gates).isdisjoint(ask.items):
-            gates |= ask.mentions
-    return gates
-
-
 def shared_words(program: Program, inputs: Iterable[Input]) -> str | None:
     """The SAY that introduces every one of the items, if there is one. It can serve as INSTRUCTIONS."""
     said = {item: ask.say for ask in program.asks for item in ask.items}

@@ -10,13 +10,14 @@ from itertools import groupby
 
 import numpy as np
 
+from ...compiler.analysis.uses import gate_inputs
 from ...compiler.ir.program import Program
 from ...grammar import syntax
 from ...grammar.printer import print_file
 from ...responses.answers import Answers
 from ...rules import Rules, parse
 from ..drafting.question_limits import alert_items
-from ..drafting.skip_logic import gate_inputs, passed_over, without_answers
+from ..drafting.skip_logic import passed_over, without_answers
 
 
 def fills(program: Program) -> dict[str, float]:

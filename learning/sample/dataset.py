@@ -6,34 +6,30 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ...compiler.analysis.sums import Sums
-from ...compiler.analysis.uses import counted_as, is_alert, reading_order
+from ...compiler.analysis.uses import gate_inputs
 from ...compiler.ir.program import Definition, Input, Program
 from ...errors import InputError
 from ...evaluation.accuracy.pairing import usual_positive
-from ...grammar.source import fold
 from ...responses.formats.reading import read_table
 from ...responses.matching import select_columns
 from ...responses.options import DataOptions, refuse_unused_options
 from ...responses.table import Table
 from ...rules import RulesLike
-from ...study import truth as truths
-from ...study.answers import values_of
-from ...study.bands import Bands, parse_bands
+from ...study.bands import parse_bands
 from ...study.design import read_design
 from ...study.labels import truth_from_column
-from ...study.scores import keyed_values, own_score
 from ...study.study import Study
 from ...study.truth import Truth
 from ...words import some
-from ..drafting.declarations import outcome_text, refuse_collisions, refuse_merged_labels
-from ..drafting.rule_file import Outcomes, load_instrument
-from ..drafting.skip_logic import as_asked, gate_inputs
+from ..drafting.declarations import outcome_text, refuse_collisions
+from ..drafting.rule_file import load_instrument
+from ..drafting.skip_logic import as_asked
 from ..priorities import place, rising_order
 from .cautions import doubtful_codes, merged_spellings
 from .coded_rows import PASSED_OVER, CodedRows
 from .domains import MOST_OPTIONS, Scales, listed_domain
-from .study_inputs import Names, number_behind, read_study, reading_notes, select_inputs
+from .study_inputs import Names, read_study, reading_notes, select_inputs
+from .target import coded_target, measurable_rows, source_result, truth_from_answers
 
 FEWEST_ROWS = 2
 _COLUMN_LISTS = ("items", "fields", "nominal")
@@ -101,7 +97,7 @@ def read_dataset(
     reading: dict[str, Any] = {name: value for name, value in options.items() if name in DataOptions.__annotations__}
     table = read_table(data, inputs_of=program, **reading)
     items, fields, nominal = (select_inputs(table, program, options.get(key) or ()) for key in _COLUMN_LISTS)
-    source = _source(program, result, bands, items) if program and label is None else None
+    source = source_result(program, result, bands, items) if program and label is None else None
     items, fields = _input_names(program, source if bands else None, items, fields)
     for wanted in predictors:
         fields += [name for name in predictor_names(table, program, items, wanted) if name not in (*items, *fields)]
@@ -128,13 +124,8 @@ def read_dataset(
     if label is not None:
         truth = truth_from_column(table, label)
         warnings += merged_spellings(table, label, truth.classes or ())
-    elif program and source and bands and truths.labels_of(source):
-        truth = _bands_behind(bands, study, program, source)
-    elif program and source:
-        truth = truths.truth_from_rules(program, study.recorded, source, "the instrument", bands)
     else:
-        assert bands
-        truth = _bands_of_sum(bands, study, program, inputs[: len(items)])
+        truth = truth_from_answers(study, program, source, bands, inputs[: len(items)])
     inputs = [part for one in inputs for part in one.choices or [one]]
     summed = [one for one in inputs if one.declared.is_item]
     totals = study.values(summed).sum(axis=1)
@@ -154,7 +145,9 @@ def read_dataset(
 
     truth = truth.take(study.rows)
     sample = _coded_rows(study, passed[study.rows], inputs, truth, options.get("task"), nominal)
-    measurable = np.ones(len(study), bool) if label else _measurable(in_full.take(study.rows), program, source, summed)
+    measurable = (
+        np.ones(len(study), bool) if label else measurable_rows(in_full.take(study.rows), program, source, summed)
+    )
     found = Dataset(study, sample, truth.description, result, program, items if plain_sum else [], warnings, measurable)
     found.source = None if bands else source
     if sample.classes is not None:
@@ -165,18 +158,10 @@ def read_dataset(
 def _coded_rows(
     study: Study, passed: np.ndarray, inputs: Sequence[Input], truth: Truth, task: str | None, nominal: Sequence[str]
 ) -> CodedRows:
-    target, classes = _target(truth, task or ("number" if truth.measured else None))
+    target, classes = coded_target(truth, task or ("number" if truth.measured else None))
     values = np.where(passed, PASSED_OVER, study.values(inputs))
     unordered = [one.domain.kind == "options" or one.name in nominal for one in inputs]
     return CodedRows(inputs, values, target, classes, unordered, replace(study.design, weights=study.design.scaled))
-
-
-def _measurable(study: Study, program: Program | None, source: Definition | None, items: Sequence[Input]) -> np.ndarray:
-    total = Sums(program).behind(source) if program and source else None
-    if source and (total is None or total.may_miss or any(map(counted_as, reading_order([source])))):
-        return np.ones(len(study), dtype=bool)
-    complete = ~np.isnan(study.values(total.inputs if total else items).sum(axis=1))
-    return complete if complete.any() else ~complete
 
 
 def _rank_classes(dataset: Dataset, truth: Truth, own_order: bool, positive: Sequence[str]) -> None:
@@ -199,19 +184,6 @@ def predictor_names(table: Table, program: Program | None, items: Sequence[str],
     if not names:
         raise InputError("a set of --predictors is empty")
     return names
-
-
-def _source(program: Program, result: str | None, bands: Bands | None, items: Sequence[str]) -> Definition | None:
-    """The instrument's result to learn or to cut into bands. None where the bands are of a sum of other items."""
-    if bands is None:
-        return truths.pick_result(program, result)
-    if named := [one for one in program.results if fold(one.name) == fold(result or "")]:
-        return number_behind(program, named[0])
-    if items:
-        numbers = [one for one in program.results if truths.labels_of(one) is None]
-        return next((one for one in numbers if {used.name for used in one.mentions} == set(items)), None)
-    scales = [result for result, _ in Sums(program).scales() if not is_alert(result)]
-    return own_score(program) or (scales[0] if len(scales) == 1 else None)
 
 
 def _input_names(
@@ -242,26 +214,6 @@ def _input_names(
     return items, fields
 
 
-def _bands_behind(bands: Bands, study: Study, program: Program, decision: Definition) -> Truth:
-    """For a decision on a sum that is not a SCORE."""
-    sums = Sums(program).read_by(decision).sums
-    if len(sums) != 1:
-        raise InputError(f"--bands cuts a number, and {decision.name} is not one: name a SCORE with --result")
-    [totals] = values_of(program, study.recorded, [sums[0].expression])
-    return truths.banded(bands, totals, f"the sum behind {decision.name}")
-
-
-def _bands_of_sum(bands: Bands, study: Study, program: Program | None, items: Sequence[Input]) -> Truth:
-    if worded := [one.name for one in items if one.domain.kind == "options"]:
-        raise InputError(f"--bands sums the items, but {some(worded, 5)} holds text: give its numbers with --codes")
-    values = keyed_values(program, items, study.values(items)) if program else study.values(items)
-    # With a blank, the band is known if the lowest and the highest answer give the same one.
-    ends = [one.domain.low for one in items], [one.domain.high for one in items]
-    lowest, highest = (np.where(np.isnan(values), end, values) for end in ends)
-    truth = truths.truth_from_bands(bands, lowest, [one.name for one in items])
-    return replace(truth, values=np.where(truth.values == bands.classify(highest.sum(axis=1)), truth.values, -1))
-
-
 def _one_column(table: Table, label: str, inputs: Sequence[str]) -> str:
     chosen = select_columns(table, [label])
     if len(chosen) != 1:
@@ -279,23 +231,3 @@ def _listed(one: Input, study: Study) -> Input:
     if len(values) > MOST_OPTIONS or (values % 1).any():
         raise InputError(f"{one.name} is nominal, so it must hold texts or at most {MOST_OPTIONS} whole-number codes")
     return replace(one, domain=listed_domain(one.name, values.tolist()))
-
-
-def _target(truth: Truth, task: str | None) -> tuple[np.ndarray, Outcomes]:
-    if task not in (None, "classes", "number"):
-        raise InputError(f"the task is classes or number, not {task}")
-    if truth.classes is None:
-        numbers, positions = np.unique(truth.values, return_inverse=True)
-        few = len(numbers) <= truths.MOST_NUMBERED_CLASSES and not (numbers % 1).any()
-        if task == "number" or (task is None and not few):
-            return truth.values, None
-        classes = numbers.tolist()
-    elif task == "number":
-        raise InputError(f"{truth.description} gives classes, not a number")
-    else:
-        present, positions = np.unique(truth.values, return_inverse=True)
-        classes = [truth.classes[at] for at in present]
-        refuse_merged_labels(classes, "the classes")
-    if len(classes) > truths.MOST_CLASSES:
-        raise InputError(f"{truth.description} has {len(classes):,} classes, over the limit of {truths.MOST_CLASSES}")
-    return positions, classes

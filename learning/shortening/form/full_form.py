@@ -9,14 +9,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ....compiler.analysis.uses import definitions_used, inputs_behind
+from ....compiler.analysis.uses import definitions_used, gate_inputs, inputs_behind
 from ....compiler.ir.program import Ask, Input, Program
 from ....errors import InputError
 from ....rules import Rules
 from ....study.bands import parse_bands
 from ....study.truth import pick_result
 from ....words import listed, some
-from ...drafting.skip_logic import bound_items, gate_inputs
+from ...drafting.skip_logic import bound_items
 from ...sample.study_inputs import number_behind
 from ..search.trade import Trade
 from .linked import Follower, followers_among, scales_of
