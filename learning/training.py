@@ -1,6 +1,6 @@
 """`train`: a rule file learnt from a table, with figures from rows that it was not learnt from."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
@@ -76,54 +76,24 @@ def train(
     advance: Callable[[int], object] | None = None,
     **options: Unpack[TrainOptions],
 ) -> Training:
-    """Learn rules from a file or frame. The other options are those of `rulescore train`, such as `items`, `label`.
+    """Learn rules from a file, a frame or a `Dataset`. The other options are those of `rulescore train`.
 
-    With `folds`, 10 by default and 0 for none, the file is learnt from every row. With `holdout` it is learnt from the
-    rest, so the figures are those of this very file.
+    With `folds`, 10 by default and 0 for none, the file is learnt from every row. Selection, pruning and the search for
+    floors run anew inside each fold. With `holdout` it is learnt from the rest, so the figures are of this very file.
     """
     refuse_unknown_keywords(train, options, TrainOptions.__annotations__)
-    settings = settings_in(options)
-    if method == "regression":
-        options["task"] = "number"
-    # A regression needs every input that it has. Under selection, that is only those chosen.
-    blanks = method_name(method) != "logistic" or select or max_items is not None
-    dataset = read_dataset(data, blanks=blanks, positive=split_words(positive), **options)
-    learner = make_learner(method, dataset.sample.classes is None, seed, select, max_items, **settings)
-    given = {"method": method, **settings, "select": select, "max_items": max_items}
-    return fit_dataset(
-        dataset,
-        learner,
-        given,
-        sensitivity=sensitivity,
-        costs=costs,
-        cutoffs=split_words(cutoffs),
-        folds=folds,
-        holdout=holdout,
-        seed=seed,
-        title=title,
-        advance=advance,
-    )
-
-
-def fit_dataset(
-    dataset: Dataset,
-    learner: Learner,
-    settings: dict[str, Any],
-    *,
-    sensitivity: Pairs = None,
-    costs: Pairs = None,
-    cutoffs: Sequence[str] = (),
-    folds: int | None = None,
-    holdout: float | None = None,
-    seed: int = 0,
-    title: str | None = None,
-    advance: Callable[[int], object] | None = None,
-) -> Training:
-    """Selection, pruning and the search for floors run anew inside each fold. `settings` go in a comment."""
     if folds is not None and holdout is not None:
         raise InputError("give --folds or --holdout, not both")
     require("seed", seed, 0)
     require("folds", folds or None, 2, optional=True)
+    if method == "regression":
+        options["task"] = "number"
+    # A regression needs every input that it has. Under selection, that is only those chosen.
+    blanks = method_name(method) != "logistic" or select or max_items is not None
+    dataset = data if isinstance(data, Dataset) else read_dataset(data, (), blanks, split_words(positive), **options)
+    settings, cutoffs = settings_in(options), split_words(cutoffs)
+    learner = make_learner(method, dataset.sample.classes is None, seed, select, max_items, **settings)
+    settings = {"method": method, **settings, "select": select, "max_items": max_items}
     sample, wished = dataset.sample, options_text(sensitivity, costs)
     if wished and sample.classes is None:
         raise InputError(f"--cost and --sensitivity are for classes, and {dataset.target} is a number")

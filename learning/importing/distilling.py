@@ -12,10 +12,9 @@ from ...responses.table import Table
 from ...rules import RulesLike
 from ...study.design import read_design
 from ..drafting.rule_file import load_instrument, outcomes_of
-from ..methods import make_learner
 from ..sample.dataset import read_dataset
 from ..sample.domains import Scales, field_names
-from ..training import Training, fit_dataset
+from ..training import Training, train
 from .inputs import model_columns, renamed, training_columns
 from .libraries.pipelines import layers
 
@@ -70,11 +69,15 @@ def distill(
         result=result,
     )
     depth = max_depth or (4 if max_questions is None else None)
-    settings = {"max_depth": depth, "max_questions": max_questions, "min_leaf": min_leaf, "cp": 0.0}
-    learner = make_learner("cart", classes is None, seed, **settings)
-    dataset = replace(dataset, measure="agreement")
-    return fit_dataset(
-        dataset, learner, settings, holdout=holdout, seed=seed, title=title or f"Tree distilled from a {kind}"
+    return train(
+        replace(dataset, measure="agreement"),
+        max_depth=depth,
+        max_questions=max_questions,
+        min_leaf=min_leaf,
+        cp=0.0,
+        holdout=holdout,
+        seed=seed,
+        title=title or f"Tree distilled from a {kind}",
     )
 
 
