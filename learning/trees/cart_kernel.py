@@ -5,11 +5,13 @@ with one value of an input are counted by AND and a count of bits. `_grow` is th
 in place of recursion, which numba cannot cache. Blanks are treated as in growing.py.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.extending import intrinsic
+
+from .compiling import compiled
 
 Array = np.ndarray
 # The columns of a tree's table, and then its rows of each class. Children are consecutive rows, the lower mean first.
@@ -38,10 +40,10 @@ def _ones(context: Any, word: Any) -> Any:
 
 count_ones: Any = _ones
 # For functions that make no array. Counting references to each view would take as long as their work.
-inner: Any = njit(cache=True, _nrt=False)  # pyright: ignore[reportCallIssue]
+inner: Any = partial(compiled, _nrt=False)
 
 
-@njit(cache=True)
+@compiled
 def aligned(sets: int, words: int) -> Array:
     """Room for some sets that starts on a cache line, where vectors load a fifth faster."""
     room = np.empty(sets * words + 8, dtype=np.int64)
@@ -49,7 +51,7 @@ def aligned(sets: int, words: int) -> Array:
     return room[start : start + sets * words].reshape(sets, words)
 
 
-@njit(cache=True)
+@compiled
 def fold_bits(fold_of: Array, places: Array, folds: int, words: int) -> Array:
     """The rows of each fold, and last those held out, whose fold is -1. `places` has each row's bit."""
     bits = np.zeros((folds + 1, words), dtype=np.int64)
@@ -254,7 +256,7 @@ def _settle(nodes: Array, complexities: Array, at: int, price: float) -> bool:
     return complexity > price
 
 
-@njit(cache=True)
+@compiled
 def _grow(
     nodes: Array,
     complexities: Array,
@@ -305,7 +307,7 @@ def _grow(
     return free
 
 
-@njit(cache=True)
+@compiled
 def grow_trees(data: RowBits, folds: Array, features: Array, limits: Any, cp: float, validate: bool) -> Any:
     """The tree of all the `folds`, and if it splits and is to be validated, that of all but each one.
 

@@ -227,10 +227,9 @@ def test_cutoffs_are_compared_on_the_same_held_out_rows(tmp_path):
     assert fixed["p"] == pytest.approx(mcnemar(pd.crosstab(right, called == has), exact=False).pvalue)
 
 
-def test_the_c45_loops_need_no_cache_folder():
-    code = (
-        "import numba.core.caching as c; c.CacheImpl._locator_classes = []; import rulescore.learning.trees.c45_kernel"
-    )
+@pytest.mark.parametrize("module", ["trees.c45_kernel", "stability.stability"])
+def test_compiled_loops_need_no_cache_folder(module):
+    code = f"import numba.core.caching as c; c.CacheImpl._locator_classes = []; import rulescore.learning.{module}"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
