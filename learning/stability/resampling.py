@@ -10,9 +10,9 @@ from ...study.splits import Resamples
 from ..learner import Learner, require
 from ..sample.coded_rows import CodedRows
 from ..selection import Selected
-from ..trees.counted_trees import CountedTrees, RowSets
 from ..trees.nodes import ANYTHING, Region, TreeNode, simplify
 from ..trees.tree_rules import TreeModel
+from .counted_trees import CountedTrees, RowSets
 
 RULE_FIGURES = ("accuracy", "sensitivity", "specificity", "precision", "f1", "auc")
 # A class, and the region of each input in the inputs' order: the same rule whichever split came first.

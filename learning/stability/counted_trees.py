@@ -8,22 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..sample.coded_rows import PASSED_OVER, CodedRows
-from .binary_splits import Bins, bits_of
-from .cart import CART
-from .cart_kernel import (
-    CHILD,
-    COUNTS,
-    ERROR,
-    FEATURE,
-    LOSS,
-    STAYED,
-    RowBits,
-    aligned,
-    fold_bits,
-    grow_trees,
-)
-from .nodes import Region
-from .pruning import Cell, choose, cut
+from ..trees.binary_splits import Bins, bits_of
+from ..trees.cart import CART
+from ..trees.nodes import Region
+from ..trees.pruning import Cell, choose, cut
+from .cart_kernel import CHILD, COUNTS, ERROR, FEATURE, LOSS, STAYED, RowBits, aligned, fold_bits, grow_trees
 
 # Counting by value is for questionnaires: it does not pay where nearly every row has a value of its own.
 MOST_BINS = 2_000

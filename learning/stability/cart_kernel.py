@@ -2,7 +2,7 @@
 
 A set of rows is a row of bits, with each class in its own stretch of words between two `edges`. So the rows of a node
 with one value of an input are counted by AND and a count of bits. `_grow` is the twin of `pruning.weigh`, with a stack
-in place of recursion, which numba cannot cache. Blanks are treated as in growing.py.
+in place of recursion, which numba cannot cache. Blanks are treated as in trees/growing.py.
 """
 
 from functools import partial
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import intrinsic
 
-from .compiling import compiled
+from ..trees.compiling import compiled
 
 Array = np.ndarray
 # The columns of a tree's table, and then its rows of each class. Children are consecutive rows, the lower mean first.
