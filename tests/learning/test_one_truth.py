@@ -92,7 +92,7 @@ def test_a_drawing_s_counts_are_right_when_a_path_splits_twice_on_one_item():
     ):
         [tree] = [block for block in found.document().blocks if isinstance(block, Tree)]
         nodes = list(decision_tree(tree.program, tree.decision).walk())
-        counts = tree.count([node.reached for node in nodes if node.rule]).tolist()
+        counts = tree.count([node.reached for node in nodes if node.rule])[0].tolist()
         tests = [line[3:].partition(" THEN")[0] for line in rule_lines(getattr(found, "tree", found.rules))]
         leaves = [rows.query(test.replace(" AND ", " and ").replace(" = ", " == ")).y for test in tests]
         assert len(leaves) > 4 and sum(map(len, leaves)) == len(rows)
