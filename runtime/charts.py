@@ -11,14 +11,14 @@ _Range = namedtuple("_Range", "low high awaited")
 
 
 class Chart:
-    """A row is [input, cuts, points]. Each cut that the answer reaches moves it on to the next points.
+    """A row is [input, starts, points]. Each of the points is earned from its start on.
 
-    `input` is a position among the `values`. A row with no cuts is a constant.
+    `input` is a position among the `values`. A row with one start is a constant.
     """
 
     def __init__(self, rows: Any) -> None:
-        self.base = sum(points[0] for _, cuts, points in rows if not cuts)
-        self.rows = sorted(row for row in rows if row[1])
+        self.base = sum(points[0] for _, starts, points in rows if len(starts) == 1)
+        self.rows = sorted((at, starts[1:], points) for at, starts, points in rows if len(starts) > 1)
         inputs = [row[0] for row in self.rows]
         # Usually the rows match the values one for one, and nothing need be picked out.
         self.answers: Any = tuple if inputs == list(range(len(inputs))) else operator.itemgetter(*inputs)

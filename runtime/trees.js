@@ -30,29 +30,22 @@ function treesRange(model, values, invalid, absent) {
 }
 
 // Each leaf is a bit. The answers to a group of inputs have a mask of the leaves that they leave within reach.
-// A tree's bits in one word are a segment, which has a value for each count of leading zeros.
 function makeTrees(groups, tables, trees) {
-	var count = 0, forks = [], segments = [], leaves = [], word;
+	var forks = [], leaves = [], every = [];
 	function place(node) {
-		if (typeof node !== "number") {
-			var edges = [count, place(node[2]), place(node[3])];
-			(forks[node[0]] = forks[node[0]] || []).push({ fork: node, edges: edges });
-			return count;
+		if (typeof node === "number") {
+			every[leaves.length >> 5] |= 1 << leaves.length;
+			return leaves.push(node);
 		}
-		if (word !== count >> 5) segments.push(word = count >> 5, 0);
-		while (leaves.length < 33 * segments.length / 2) leaves.push(0);
-		segments[segments.length - 1] |= 1 << count;
-		leaves[leaves.length - 2 - count % 32] = node;
-		return ++count;
+		var edges = [leaves.length, place(node[2]), place(node[3])];
+		(forks[node[0]] = forks[node[0]] || []).push({ fork: node, edges: edges });
+		return leaves.length;
 	}
 	trees.forEach(function (tree) {
-		var start = count;
-		word = -1;
+		var start = leaves.length, size = place(tree) - start;
 		// The next tree is likely as large, and is quicker to read if it lies within one word.
-		if (place(tree) - start > (-count & 31) && count - start <= 32) count += -count & 31;
+		if (size <= 32 && size > (-leaves.length & 31)) while (leaves.length % 32) leaves.push(0);
 	});
-	var every = new Int32Array(count + 31 >> 5);
-	for (word = 0; word < every.length; word++) every[word] = -1;
 	groups = groups.map(function (inputs) {
 		var cuts = inputs[0].length > 1 ? [] : forks[inputs[0][0]].map(function (each) { return each.fork[1]; });
 		cuts = cuts.filter(function (cut) { return typeof cut === "number"; }).sort(function (a, b) { return a - b; });
@@ -60,8 +53,8 @@ function makeTrees(groups, tables, trees) {
 		return { inputs: inputs, ends: new Int32Array([].concat.apply([], inputs)), cuts: cuts, masks: Array(size) };
 	});
 	return {
-		groups: groups, tables: tables, trees: trees, forks: forks, every: every, reached: new Int32Array(every),
-		segments: new Int32Array(segments), leaves: new Float64Array(leaves)
+		groups: groups, tables: tables, trees: trees, forks: forks, leaves: new Float64Array(leaves),
+		every: new Int32Array(every), reached: new Int32Array(every)
 	};
 }
 
@@ -92,15 +85,16 @@ var leadingZeros = Math.clz32 || function (bits) { return bits ? 32 - (bits >>> 
 
 // With every input answered, each tree has one leaf within reach. Seven masks in a pass are quicker than one.
 function treesTotal(model, values) {
-	var reached = model.reached, before = model.every, segments = model.segments, leaves = model.leaves, total = 0, at;
+	var reached = model.reached, before = model.every, leaves = model.leaves, total = 0;
 	for (var group = 0; group < model.groups.length; group += 7, before = reached) {
 		var a = maskOf(model, group, values), b = maskOf(model, group + 1, values);
 		var c = maskOf(model, group + 2, values), d = maskOf(model, group + 3, values);
 		var e = maskOf(model, group + 4, values), f = maskOf(model, group + 5, values), g = maskOf(model, group + 6, values);
-		for (at = reached.length; at--;) reached[at] = before[at] & a[at] & b[at] & c[at] & d[at] & e[at] & f[at] & g[at];
-	}
-	for (at = 0; at < segments.length; at += 2) {
-		total += leaves[33 * (at >> 1) + leadingZeros(reached[segments[at]] & segments[at + 1])];
+		for (var isLast = group + 7 >= model.groups.length, at = 0; at < a.length; at++) {
+			var bits = before[at] & a[at] & b[at] & c[at] & d[at] & e[at] & f[at] & g[at];
+			if (!isLast) reached[at] = bits;
+			else for (; bits; bits &= bits - 1) total += leaves[32 * at + 31 - leadingZeros(bits & -bits)];
+		}
 	}
 	return total;
 }

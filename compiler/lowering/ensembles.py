@@ -42,7 +42,6 @@ _FEW_CODES, _MOST_CODES = 128, 1000
 _MOST_MASKS = 2500  # For one group of inputs.
 _MOST_BITS = 1 << 28  # For all the masks of one ensemble.
 _DEEPEST = 300
-_MOST_CHART_CUTS = 64  # For one row of a chart, whose cuts are tried in turn.
 
 Tree = Any  # A leaf's number, or a fork: [input, cut, left, right], and then perhaps the branch that a blank takes.
 _Test = tuple[int, Any, int | None]  # The input, the cut, and the branch of a blank.
@@ -98,17 +97,16 @@ class Ensemble:
 
     @cached_property
     def chart(self) -> list[list[Any]] | None:
-        """If each member is a number or a short table on one input: that input, its cuts and its leaves, in order."""
+        """If each member is a number or a short table on one input: that input, its leaves' starts and its leaves."""
         if self.tables < len(self.trees):
             return None
         rows = []
         for tree in self.trees:
             inputs, cuts = {fork[0] for fork in forks(tree)}, sorted(fork[1] for fork in forks(tree))
-            if len(inputs) > 1 or len(cuts) > _MOST_CHART_CUTS:
+            if len(inputs) > 1 or any(_span(self.inputs[at]) > _FEW_CODES for at in inputs):  # Each answer gets a cell.
                 return None
-            if any(_span(self.inputs[at]) > _MOST_CODES for at in inputs):  # Python keeps each answer's points.
-                return None
-            rows.append([min(inputs, default=0), cuts, list(leaves(tree))])
+            lowest = [int(self.inputs[at].domain.low) for at in inputs] or [0]
+            rows.append([min(inputs, default=0), [*lowest, *cuts], list(leaves(tree))])
         return rows
 
     @cached_property

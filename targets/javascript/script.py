@@ -26,7 +26,7 @@ _KEYWORDS = """arguments await break case catch class const continue debugger de
 _RESERVED = [
     *_KEYWORDS,
     *"Math isNaN answers invalid absent values own read plain choose scoreWithBlanks traitEstimate TRAITS".split(),
-    *"lookUp outermost treesTotal treesRange chartRange countAnswered".split(),
+    *"lookUp outermost treesTotal treesRange chartRange countAnswered toNumber".split(),
 ]
 _SHORT_BODY = 2500  # A longer form for blanks has its own function, so that engines still optimise `score`.
 _INHERITED = "constructor hasOwnProperty isPrototypeOf propertyIsEnumerable toLocaleString toString valueOf".split()
@@ -42,7 +42,7 @@ class _JavaScript(Statements):
         "answered": Form("!isNaN({input})", NEGATION),
         "not answered": Form("isNaN({input})"),
         "invalid": Form("invalid[{at}]"),
-        "any invalid": Form("invalid.length > 0", COMPARISON),
+        "any invalid": Form("invalid.indexOf(true) >= 0", COMPARISON),
         "absent": Form("absent[{at}]"),
         "multiply": Form(" * ", PRODUCT, NEGATION),
         "divide": Form(" / ", PRODUCT, NEGATION),
@@ -172,7 +172,7 @@ def _fetch(scorer: Scorer, given: Input, at: int, only_ranges: bool) -> str:
     if ends is None:
         return f"read({at}, {stored}, invalid)"
     if only_ranges:
-        return f"read({at}, {stored}, invalid, {ends[0]!r}, {ends[1]!r}{', true' * (given.domain.kind == 'real')})"
+        return f"read({stored}, {ends[0]!r}, {ends[1]!r}{', true' * (given.domain.kind == 'real')})"
     # Larger numbers are decoded, which only takes longer.
     return f"read({at}, {stored}, invalid, {max(ends[0], -(10**9))}, {min(ends[1], 10**9)})"
 
@@ -256,7 +256,12 @@ def _script(
         ],
         unanswered=wrapped(scorer.variables.values(), "\t\t", " +").lstrip() or "0",
         arguments=wrapped(
-            [*(scorer.variables.values() if named else ()), "invalid", *["values"] * bool(scorer.ensembles)], "\t\t"
+            [
+                *(scorer.variables.values() if named else ()),
+                *["invalid"] * (not only_ranges),
+                *["values"] * bool(scorer.ensembles),
+            ],
+            "\t\t",
         ).lstrip(),
         values=wrapped(scorer.variables.values(), "\t\t").lstrip(),
         only_ranges=only_ranges,

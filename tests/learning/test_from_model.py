@@ -168,6 +168,19 @@ def test_scorers_add_up_a_chart_and_deeper_trees_around_blanks(depth, probabilit
             assert only or found["next"] == rules.next_item(answers)
 
 
+@pytest.mark.parametrize(("depth", "domain"), [(1, "-70..57"), (1, "-70..58"), (3, "NUMBER")])
+def test_javascript_that_only_scores_adds_up_many_wide_inputs(depth, domain):
+    dice = np.random.default_rng(0)
+    X = pd.DataFrame(dice.integers(-70, 58, (400, 16))).add_prefix("x")
+    model = ensemble.GradientBoostingRegressor(n_estimators=60, max_depth=depth).fit(X, X.sum(axis=1))
+    code = from_model(model, X, domains=domain).compile("javascript", only="score")
+    rows = records(X)
+    odd = [dict.fromkeys(X, answer) for answer in (None, " ", "x", True, " 3 ")]
+    *found, blank, spaces, word, flag, text = (each["score"] for each in run_javascript([(code, rows + odd)])[0])
+    assert_equal(pd.DataFrame([*found, text]), model, pd.concat([X, X.head(1) * 0 + 3]))
+    assert [each["status"] for each in (blank, spaces, word, flag)] == ["incomplete"] * 2 + ["invalid"] * 2
+
+
 def test_trees_over_two_inputs_merge_into_one_table():
     X, y = table(0, categories=True)
     X = X[["a", "site"]]
