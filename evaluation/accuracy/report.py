@@ -158,7 +158,8 @@ def comparison_blocks(
 def details(found: Assessment, is_file: bool) -> list[Block]:
     blocks: list[Block] = []
     if found.auc is not None and found.auc < 0.5:
-        blocks.append(Text(f"Lower results go with {found.positive} here. If it is not the condition, add --positive."))
+        condition = found.positive or next(iter(found.roc), "the condition")
+        blocks.append(Text(f"Lower results go with {condition} here. If it is not the condition, add --positive."))
     if found.class_figures:
         tables = class_tables(found.class_figures)
         blocks += tables[:-1] if found.condition and not is_file else tables  # The summary has its rates.

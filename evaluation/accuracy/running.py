@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...compiler.analysis.holding import rule_conditions
+from ...compiler.ir.ops import COMPARE
 from ...compiler.ir.program import Decision, Definition, Estimate, Program
 from ...errors import InputError
 from ...grammar.source import fold
@@ -22,6 +23,7 @@ from ...study.study import Study
 from ...study.truth import Truth, is_ordered, labels_of
 from ...words import number_text
 from ..statistics.metrics import one_against_rest, rates_of, share
+from ..statistics.roc import area_with_interval
 from .assessment import AlertFigures, Assessment, RuleFigures, Run
 from .by_rule import MOST_RULES, RuleCounter, condition_text
 from .chances import Chance, probabilities
@@ -71,7 +73,10 @@ def _voided(result: Definition, answers: Answers) -> np.ndarray:
 def run_cutoffs(
     cutoffs: Sequence[float], total: Total, truth: Truth, positive: Sequence[str], rows: np.ndarray, design: Design
 ) -> list[Run]:
-    """The baseline of asking every item and calling a total of `cutoff` or more positive."""
+    """The baseline of asking every item and calling a total of `cutoff` or more positive.
+
+    It is `cutoff` or less where lower totals clearly point to the condition.
+    """
     classes = truth.as_classes()
     if classes and positive:
         classes = two_classes(classes, positive)
@@ -81,10 +86,11 @@ def run_cutoffs(
     totals = total.values[rows].round(9)
     answered, invalid = ~np.isnan(totals), np.zeros(len(rows), dtype=bool)
     played = Replay([Interview(tuple(total.items), {})], np.zeros(len(rows), dtype=int))
-    runs = []
+    _, area = area_with_interval(totals[answered], classes.values[answered] == condition, design.take(answered))
+    runs, sign = [], "<=" if area and area[1] < 0.5 else ">="
     for cutoff in cutoffs:
-        called = np.where(answered, np.where(totals >= cutoff, condition, 1 - condition), -1)
-        name = f"sum >= {number_text(cutoff)}"
+        called = np.where(answered, np.where(COMPARE[sign](totals, cutoff), condition, 1 - condition), -1)
+        name = f"sum {sign} {number_text(cutoff)}"
         runs.append(Run(name, "sum", rows, answered, invalid, played, design, classes, condition, called))
     return runs
 

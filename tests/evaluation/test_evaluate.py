@@ -122,6 +122,14 @@ def test_a_score_is_cut_on_the_side_of_the_condition_and_alike_in_every_group(fr
         assert group.evaluations[0].bayes.sensitivity == pytest.approx((cases >= best).mean())
 
 
+def test_a_cutoff_on_a_scale_of_well_being_calls_low_sums_positive(frame):
+    rules, total = parse(ITEMS + "SCORE s = 9 - q1 - q2 - q3"), 9 - frame.q1 - frame.q2 - frame.q3
+    (baseline,) = evaluate(rules, frame, label="dx", cutoffs=4).data_sets[0].whole.baselines
+    assert (baseline.file, baseline.sensitivity) == ("sum <= 4", pytest.approx((total[frame.dx == "ill"] <= 4).mean()))
+    coded = frame.assign(dx=1 + (frame.dx == "ill"))
+    assert "Lower results go with 2 here" in evaluate(rules, coded, label="dx").to_html()
+
+
 def test_numbers_against_a_number(frame):
     files = [parse(ITEMS + "SCORE s = q1 / 2"), parse(ITEMS + "IF q1 < 2 THEN -0.5 ELSE 0.75")]
     errors = [frame.q1 / 2 - frame.level, np.where(frame.q1 < 2, -0.5, 0.75) - frame.level]
