@@ -33,7 +33,7 @@ from ...responses.options import DataOptions, check_options
 from ...rules import Rules, RulesLike, as_rules
 from .changes import REMOVED, Change, Move, move
 from .diagrams import Diagrams, TooIntricate
-from .edits import Edit, list_edits
+from .edits import Edit, list_edits, moved_questions
 from .joint_lowering import JointLowering, no_longer_items, traits_asked_differently
 from .patterns import Tier, make_axes
 from .solver_search import SolverSearch
@@ -279,7 +279,10 @@ def diff(
                 if key not in scoring.changes or change.tier < scoring.changes[key].tier:
                     changes.append(change)
             unproved += [name for name in asking.unproved() if name not in unproved]
-        edits = list_edits(old.program, new.program)
+        edits, moved = list_edits(old.program, new.program), moved_questions(old.program, new.program)
+    # The proofs pair answers by name, and a person answers the wording.
+    misled = [one.name for one in old.program.results if any(used.declared.name in moved for used in one.mentions)]
+    unproved += [name for name in misled if name not in unproved]
     order = {name: position for position, name in enumerate(scoring.shared.old)}
     changes.sort(key=lambda change: (not change.loses_alert, change.tier, order[change.result], -(change.count or 0)))
     witness = changes[0].witness if changes else None

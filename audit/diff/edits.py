@@ -108,6 +108,13 @@ def _inputs(old: Program, new: Program) -> Iterator[Edit]:
     yield from (Edit("input-added", name, f"{name} is now used.") for name in after if name not in before)
 
 
+def moved_questions(old: Program, new: Program) -> dict[str, str]:
+    """Each input that loses its wording to another, with that one's name, as when questions are renumbered."""
+    before, after = ({given.name: given.wording for given in whole_inputs(program)} for program in (old, new))
+    gained = {wording: name for name, wording in after.items() if wording and wording != before.get(name)}
+    return {name: gained[was] for name, was in before.items() if was in gained and after.get(name, was) != was}
+
+
 def _asking(program: Program) -> str:
     return "; then ".join(map(ask_words, program.asks)) or "whatever the results need"
 
@@ -133,6 +140,10 @@ def _trait(old: Trait, new: Trait) -> Iterator[Edit]:
 
 def list_edits(old: Program, new: Program) -> list[Edit]:
     edits = [*_results(old, new), *_inputs(old, new), *_rewordings(old, new)]
+    edits += [
+        Edit("moved", was, f"The question of {was} is now that of {now}, so its answer reaches other rules.")
+        for was, now in moved_questions(old, new).items()
+    ]
     tables = {table.as_rules.name: table for table in new.tables}
     edits += [edit for table in old.tables for edit in _rows(table, tables.get(table.as_rules.name, table))]
     edits += [

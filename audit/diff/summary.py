@@ -99,7 +99,7 @@ def summarise(difference: Difference, old: Program, new: Program) -> list[Block]
     if difference.unproved:
         reason = (
             "That happens with traits, with exponentials, logarithms and powers of real numbers, "
-            "where a tick-all item's choices change, and past --seconds"
+            "where a tick-all item's choices change or a question moves to another name, and past --seconds"
         )
         blocks.append(
             Text(f"{'More' if shown else 'Some'} changes to {listed(difference.unproved)} are not ruled out. {reason}.")

@@ -127,6 +127,16 @@ def test_in_data_a_change_in_one_result_hides_no_alert_that_the_interview_loses(
     assert (counts["total", "a number", "a higher number"], changed.in_interview) == (4, 3)
 
 
+def test_questions_that_swap_names_are_not_proved_the_same():
+    text = 'ITEM Q1 "Sleep": 0..3 ITEM Q8 "{}": 0..3 ITEM Q9 "{}": 0..3 SCORE s = Q1 ALERT harm IF Q9 > 0 OR Q8 > 2'
+    old = parse(text.format("Restless", "Self-harm"))
+    swapped = diff(old, parse(text.format("Self-harm", "Restless")))
+    assert (swapped.verdict, swapped.unproved) == ("unproved", ["harm"])
+    assert [edit.name for edit in swapped.edits if edit.code == "moved"] == ["Q8", "Q9"]
+    assert diff(old, parse(text.format("Restless", "Harming yourself"))).agree
+    assert diff(old, parse(text.format("Sleep", "Self-harm"))).agree
+
+
 def test_an_item_that_becomes_a_field_is_no_longer_asked():
     old = parse(SKIPPING.format(""))
     new = parse(SKIPPING.format("FIELD Q9: 0..3").replace("Q2, Q9", "Q2"))
