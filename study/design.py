@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,6 +18,12 @@ from ..responses.notes import Note
 from ..responses.numbers import user_missing
 from ..responses.table import Table
 from ..words import counted, listed, number_text, some
+
+PERSON = re.compile(
+    r"(patient|person|subject|participant|respondent|client)(id|no|nr|number)?|(pat|subj|usubj|record|study|p)?id|mrn"
+)
+# With fewer values, a column of such a name holds something else, such as a school's subjects.
+FEWEST_PEOPLE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +127,21 @@ def read_design(table: Table, weight: str | None, cluster: str | None) -> Design
     if not design.plain and len(table) and design.units < 2:
         wanted = "rows with a weight above 0" if clusters is None else "clusters"
         raise InputError(f"{table.name} needs at least two {wanted} in {some(design.columns)}, and has {design.units}")
+    return design
+
+
+def by_person(table: Table, design: Design) -> Design:
+    """With no clusters given, one for each person if a column such as `patient_id` shows that some have several rows.
+
+    Otherwise a model would be tested on the people that it learnt from. A row with no name is a person of its own.
+    """
+    named = [name for name in table.names if PERSON.fullmatch(re.sub(r"[\W_]", "", fold(name)))]
+    for name in named if design.clusters is None else ():
+        if FEWEST_PEOPLE <= len(distinct(find_column(table, name).cells)[0]) < len(table):
+            people = _read_clusters(table, name)
+            people = np.where(people < 0, people.max() + 1 + np.arange(len(table)), people)
+            if np.bincount(people).max() > 1:
+                return Design.of(design.weights, people, design.weight, (name,))
     return design
 
 

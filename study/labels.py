@@ -15,8 +15,6 @@ from ..words import number_text, option_text
 from .strays import lone_codes
 from .truth import Truth
 
-FEWEST_TO_JUDGE = 30
-
 
 def truth_from_column(table: Table, name: str, meant: Sequence[str] = ()) -> Truth:
     """Classes for text, or numbers. NA, or a 9 beside 0 and 1, is refused unless --codes lists it or it is `meant`."""
@@ -38,8 +36,6 @@ def refuse_no_answer_codes(column: Column, meant: set[str]) -> None:
                 f"{column.name} holds {label}. If that means no answer, add {option_text('--missing', label)}; "
                 f"{otherwise}"
             )
-    if len(column.values) < FEWEST_TO_JUDGE:
-        return
     for code in lone_codes(column):
         if code not in meant:
             raise InputError(

@@ -15,6 +15,7 @@ from .end_codes import end_codes, labelled_as_no_answer
 
 MOST_SCALE_VALUES = 15
 SMALLEST_FAMILY = 3
+FEWEST_TO_JUDGE = 30
 
 
 def families(columns: Sequence[Column]) -> dict[str, list[Column]]:
@@ -50,6 +51,8 @@ def find_strays(items: Sequence[Column]) -> dict[str, list[float]]:
 
 def lone_codes(column: Column) -> list[str]:
     """The usual codes for no answer that stand apart from the other values of a field or a label."""
+    if len(column.values) < FEWEST_TO_JUDGE:
+        return []
     return [number_text(code) for code in find_strays([column]).get(column.name, []) if is_missing_number(code)]
 
 
@@ -82,12 +85,17 @@ def stray_text(
     numbers = [code for code in found if not isinstance(code, str)]
     if any(item.name not in strays and not item.labels and np.isin(item.values, numbers).any() for item in items):
         # --missing would also blank that item's answers.
-        held = sorted({value for item in items if item.name in strays for value in _tally(item)})
-        pairs = ",".join(f"{value:g}=" + ("" if value in numbers else f"{value:g}") for value in held)
+        pairs = blanking_pairs([item for item in items if item.name in strays], numbers)
         subjects = [run] if (run := as_run(list(strays))) else strays
         option = " ".join(option_text("--codes", f"{subject}:{pairs}") for subject in subjects)
     holds = f"{some(list(strays), 5)} {'holds' if len(strays) == 1 else 'hold'} {','.join(codes)}"
     return f"{holds}, {reason}. If such codes mean no answer, add {option}"
+
+
+def blanking_pairs(columns: Sequence[Column], codes: Sequence[float]) -> str:
+    """What --codes takes to blank the `codes` and keep the other values."""
+    held = sorted({value for column in columns for value in _tally(column)})
+    return ",".join(f"{number_text(value)}=" + ("" if value in codes else number_text(value)) for value in held)
 
 
 def _tally(column: Column) -> dict[float, int]:

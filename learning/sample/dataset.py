@@ -16,7 +16,7 @@ from ...responses.options import DataOptions, refuse_unused_options
 from ...responses.table import Table
 from ...rules import RulesLike
 from ...study.bands import parse_bands
-from ...study.design import read_design
+from ...study.design import by_person, read_design
 from ...study.labels import truth_from_column
 from ...study.study import Study
 from ...study.truth import Truth
@@ -25,9 +25,9 @@ from ..drafting.declarations import outcome_text, refuse_collisions
 from ..drafting.rule_file import load_instrument
 from ..drafting.skip_logic import as_asked
 from ..priorities import place, rising_order
-from .cautions import doubtful_codes, merged_spellings
+from .cautions import merged_spellings, refuse_field_codes
 from .coded_rows import PASSED_OVER, CodedRows
-from .domains import MOST_OPTIONS, Scales, listed_domain
+from .domains import MOST_OPTIONS, Scales, given_domains, listed_domain
 from .study_inputs import Names, read_study, reading_notes, select_inputs
 from .target import coded_target, measurable_rows, source_result, truth_from_answers
 
@@ -103,7 +103,7 @@ def read_dataset(
         fields += [name for name in predictor_names(table, program, items, wanted) if name not in (*items, *fields)]
     names = [*items, *fields]
     label = None if label is None else _one_column(table, label, names)
-    design = read_design(table, options.get("weight"), options.get("cluster"))
+    design = by_person(table, read_design(table, options.get("weight"), options.get("cluster")))
     refuse_unused_options(table, [program] if program else [], [*names, *filter(None, [label]), *design.columns])
     result = source.name if source and not bands else result or "outcome"
     refuse_collisions(names, [result])
@@ -117,8 +117,9 @@ def read_dataset(
     own = [one for one in inputs if not program or one not in program.declared]
     if empty := [one.name for one in own if np.isnan(study.values([one])).all()]:
         raise InputError(f"{table.name} has no answer in {some(empty)}")
+    settled = {*nominal, *given_domains(options.get("scale"), (), names)}
+    refuse_field_codes(table, [one.name for one in own if not one.is_item and one.name not in settled])
     warnings = reading_notes(study)
-    warnings += doubtful_codes(table, [one.name for one in own if not one.is_item and one.name not in nominal])
     warnings += [text for one in own for text in merged_spellings(table, one.name, one.domain.labels)]
     inputs = [_listed(one, study) if one.name in nominal and one in own else one for one in inputs]
     if label is not None:

@@ -124,10 +124,10 @@ def visits(patients, seed):
 
 
 def test_with_repeated_visits_held_out_figures_are_those_of_new_patients():
-    rows, new = visits(250, 0), visits(2000, 1)
+    rows, new = visits(250, 0).rename(columns={"patient": "who"}), visits(2000, 1)
     by_row, by_patient = (
         rulescore.train(rows, items=ITEMS, label="ill", method="c45", folds=5, cluster=cluster)
-        for cluster in (None, "patient")
+        for cluster in (None, "who")
     )
     low, high = by_patient.held_out.figures.accuracy_interval
     assert low < evaluate(by_patient.rules, new, label="ill").accuracy < high < by_row.held_out.figures.accuracy

@@ -55,6 +55,15 @@ def test_both_hints_work_when_pasted(beside_a_longer_scale, tmp_path):
     assert "2,000 complete rows" in kept and ": 0..4" in kept
 
 
+@pytest.mark.parametrize(("field", "code", "rows"), [("schooling", 9, "40 of them with"), ("age", 999, "1,960")])
+def test_a_code_in_a_field_is_refused_with_hints_that_work(field, code, rows, tmp_path):
+    data = ROWS.assign(schooling=ROWS.id % 5 + 1)
+    data.assign(**{field: data[field].mask(data.id % 50 == 0, code)}).to_csv(tmp_path / "rows.csv", index=False)
+    command = "train", tmp_path / "rows.csv", "--items", "PHQ*", "--fields", field, "--label", "diagnosis", "--folds", 0
+    blanking, keeping = map(shlex.split, re.findall(r"--[^;]+", run(*command).stderr))
+    assert rows in run(*command, *blanking).stdout and "2,000 complete rows" in run(*command, *keeping).stdout
+
+
 def test_one_code_is_seen_in_a_large_table():
     values = np.tile(ROWS[ITEMS].to_numpy(float).T, 30)
     values[0, ROWS[ITEMS].sum(axis=1).argmin() + 2000] = 4

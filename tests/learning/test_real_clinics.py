@@ -182,10 +182,20 @@ def test_repeated_visits_are_held_out_together():
     people = respondents(3000)
     visits, new = pd.concat([people[:300]] * 4), people[300:]
     options = {"items": ITEMS, "fields": "age", "label": "diagnosis", "method": "c45", "folds": 5}
-    leaky, honest = (train(visits, cluster=cluster, **options) for cluster in (None, "id"))
+    leaky, honest = (train(visits.rename(columns={"id": "who"}), cluster=by, **options) for by in (None, "who"))
     true = np.mean(outcomes(honest.rules, new) == new.diagnosis)
     low, high = honest.held_out.figures.accuracy_interval
     assert low - 0.02 < true < high + 0.02 < leaky.held_out.figures.accuracy
+
+
+@pytest.mark.parametrize("name", ["id", "Patient ID", "record_id", "subject"])
+def test_a_column_that_names_people_keeps_their_visits_together_unasked(name):
+    visits = pd.concat([respondents(100)] * 3).rename(columns={"id": name})
+    options = {"items": ITEMS, "label": "diagnosis", "folds": 2}
+    assert train(visits, **options).rules.text == train(visits, cluster=name, **options).rules.text
+    unnamed = train(visits.assign(**{name: visits[name].where(visits[name] > 10)}), **options)
+    assert unnamed.n == 300 and f"in 120 clusters by {name}" in unnamed.dataset.study.summary()
+    assert "cluster" not in train(visits[:100], **options).rules.text
 
 
 def test_inner_folds_keep_a_cluster_whole():
