@@ -18,7 +18,17 @@ from ..study.groups import read_groups
 from ..study.items import read_scale
 from ..study.provenance import data_line
 from ..study.truth import WITHOUT_CONDITION
-from ..words import mean_sd, number_text, p_value, percent, percent_with_interval, some, with_interval, with_share
+from ..words import (
+    counted,
+    mean_sd,
+    number_text,
+    p_value,
+    percent,
+    percent_with_interval,
+    some,
+    with_interval,
+    with_share,
+)
 from .item_figures import MOST_SCALE_POINTS, GroupDifference, ScaleSummary, designed_differences, differences, summarise
 from .statistics.significance import Significance
 
@@ -167,7 +177,7 @@ def endorsement_words(lowest: np.ndarray, endorsed_from: float | None) -> str:
 
 
 def summary_text(summary: ScaleSummary) -> str:
-    text = f"{summary.n:,} respondents, {summary.complete:,} with every item answered."
+    text = f"{counted(summary.n, 'respondent')}, {summary.complete:,} with every item answered."
     if summary.total_mean is not None:
         text += f" Among those, the total has mean (SD) {mean_sd(summary.total_mean, summary.total_sd, 2)}"
         text += f" and Cronbach's alpha is {with_interval(summary.alpha, summary.alpha_interval)}."

@@ -89,7 +89,8 @@ class TruthSource:
             return None, total
         if not truth.known.any():
             raise InputError(f"no row of {table.name} has a truth to compare with ({truth.description})")
-        return merge_classes(truth, self.merges) if self.merges else truth, total
+        outcomes = [name for program in programs for result in program.results for name in labels_of(result) or ()]
+        return merge_classes(truth, self.merges, outcomes) if self.merges else truth, total
 
     def full_result(self, full: Program, judged: Sequence[Definition]) -> Definition:
         """The result asked for, or the score to be banded, or one that is judged too, or the first of its kind."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,7 +30,8 @@ class Truth:
     """With `classes`, `values` are places in it and -1 is unknown. Without, they are numbers and NaN is unknown.
 
     `ordered` classes run from least to most. `spellings` has other names for classes, such as SPSS value labels.
-    `measured` numbers are amounts even if they take only two values. `meant` has the names that --merge gave, folded.
+    `measured` numbers are amounts even if they take only two values.
+    `declared` classes are all that it could have, as with bands. `merged` has each OLD and NEW of --merge, folded.
     """
 
     values: np.ndarray
@@ -39,7 +40,8 @@ class Truth:
     ordered: bool = False
     spellings: dict[str, str] | None = None
     measured: bool = False
-    meant: frozenset[str] = frozenset()
+    declared: bool = False
+    merged: dict[str, str] = field(default_factory=dict)
 
     @property
     def known(self) -> np.ndarray:
@@ -77,20 +79,21 @@ def find_class(name: str, truth: Truth) -> int | None:
     return None
 
 
-def merge_classes(truth: Truth, merges: Sequence[str]) -> Truth:
-    """Each of `merges`, such as "mild=minimal", gives a class another's name or a new one."""
+def merge_classes(truth: Truth, merges: Sequence[str], outcomes: Sequence[str] = ()) -> Truth:
+    """Each of `merges`, such as "mild=minimal", gives a class, or one of a file's `outcomes`, another name."""
     truth = classes_of(truth, "--merge")
-    names = list(truth.classes or [])
+    names, renamed = list(truth.classes or []), dict(truth.merged)
     for merge in merges:
         old, _, new = (part.strip() for part in merge.partition("="))
-        if not new or (place := find_class(old, truth)) is None:
+        place, renamed[fold(old)] = find_class(old, truth), fold(new)
+        if not new or (place is None and fold(old) not in map(fold, outcomes)):
             raise InputError(f"--merge takes OLD=NEW, where OLD is one of {some(truth.classes or [])}, not {merge}")
-        names[place] = next((name for name in names if fold(name) == fold(new)), new)
+        if place is not None:
+            names[place] = next((name for name in names if fold(name) == fold(new)), new)
     merged = list(dict.fromkeys(names))
     moved = np.array([*(merged.index(name) for name in names), -1])
     description = f"{truth.description}, with {', '.join(merges)}"
-    meant = truth.meant.union(fold(merge.partition("=")[2].strip()) for merge in merges)
-    return replace(truth, values=moved[truth.values], classes=merged, description=description, meant=meant)
+    return replace(truth, values=moved[truth.values], classes=merged, description=description, merged=renamed)
 
 
 def in_order(truth: Truth, order: Sequence[str]) -> Truth:
@@ -112,7 +115,7 @@ def is_ordered(truth: Truth) -> bool:
 
 
 def banded(bands: Bands, scores: np.ndarray, score: str) -> Truth:
-    return Truth(bands.classify(scores), list(bands.labels), f"bands of {score} ({bands})", ordered=True)
+    return Truth(bands.classify(scores), list(bands.labels), f"bands of {score} ({bands})", ordered=True, declared=True)
 
 
 def truth_from_rules(
@@ -130,7 +133,8 @@ def truth_from_rules(
     description = f"{result.name} of {file}, from all answers"
     if classes is None:
         return Truth(values, None, description, measured=True)
-    return Truth(np.where(np.isnan(values), -1, values).astype(int), classes, description, ordered=len(classes) > 2)
+    codes = np.where(np.isnan(values), -1, values).astype(int)
+    return Truth(codes, classes, description, ordered=len(classes) > 2, declared=True)
 
 
 def labels_of(result: Definition) -> list[str] | None:

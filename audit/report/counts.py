@@ -1,6 +1,6 @@
 """What the report counts in a sample of respondents. Only counts leave this module."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -41,6 +41,7 @@ class RuleTally:
     tree: Tree
     right: dict[Rule, Proportion] | None = None
     truth: str = ""
+    notes: Sequence[str] = ()
 
     @staticmethod
     def words(right: Proportion) -> str:
@@ -119,7 +120,7 @@ def _judge(tally: RuleTally, pairing: Pairing, design: Design) -> None:
     right = np.array([pairing.places[rule.outcome] for rule in tally.taken])[tally.first] == pairing.truth.values
     judged = np.where(pairing.truth.known, tally.first, -1)
     tally.right = {rule: share(right, judged == place, design) for place, rule in enumerate(tally.taken)}
-    tally.truth = pairing.truth.description
+    tally.truth, tally.notes = pairing.truth.description, [note.message for note in pairing.notes]
 
 
 def _classes(result: Decision, column: Column) -> tuple[np.ndarray, list[str]]:

@@ -89,7 +89,7 @@ def _entry(section: Section, sample: RespondentCounts | None) -> Entry:
     if isinstance(defined, Decision):
         tally = sample.rules.get(defined) if sample else None
         sentences += [f"With {outcome_words(defined, at)} it says “{say}”" for at, say in defined.says.items()]
-        sentences += [f"“Right” is agreement with {tally.truth}."] if tally and tally.right else []
+        sentences += [f"“Right” is agreement with {tally.truth}.", *tally.notes] if tally and tally.right else []
         table = _rules(defined, tally)
     elif isinstance(defined, Estimate):
         sentences.append(f"It is estimated by a {defined.trait.model.lower()} item response model. {section.words}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NoReturn
 
 import numpy as np
 
@@ -97,7 +98,7 @@ def nested_merges(result: Definition, truth: Truth, program: Program, answers: A
         beside = [other for other in range(len(classes)) if other in namesakes and stretches[other] == stretches[place]]
         if len(stretches[place]) > 1 or (place not in namesakes and len(beside) != 1):
             return []
-        if place not in namesakes and fold(name) not in truth.meant:
+        if place not in namesakes and fold(name) not in truth.merged.values():
             merges.append(f"{name}={classes[beside[0]]}")
     return merges
 
@@ -158,9 +159,23 @@ def refuse_unknown(positive: Sequence[str], truth: Truth, outcomes: Sequence[str
             raise InputError(f"--positive names {name}, which is none of {some(choices)}")
 
 
+def class_of(outcome: str, truth: Truth) -> int | None:
+    """An outcome's namesake, or else the class that --merge counts it as."""
+    place = find_class(outcome, truth)
+    return find_class(truth.merged.get(fold(outcome), outcome), truth) if place is None else place
+
+
+def refuse_unmatched(fault: str, unmatched: list[str], names: Sequence[str], matched: Sequence[str]) -> NoReturn:
+    """The hint takes each of the `matched` among the `names` to run up to the next."""
+    below = {name: [one for one in names[: names.index(name)] if one in matched] for name in unmatched}
+    merges = ",".join(f"{name}={(below[name] or matched[:1])[-1]}" for name in unmatched)
+    errors = ",".join(f"{name}={name}" for name in unmatched)
+    raise InputError(f"{fault}, as in --merge {quoted(merges)}, or count them as errors with --merge {quoted(errors)}")
+
+
 def pair_classes(result: Definition, outcomes: list[str], truth: Truth, positive: Sequence[str]) -> Pairing:
     classes = truth.classes or []
-    found = [find_class(outcome, truth) for outcome in outcomes]
+    found = [class_of(outcome, truth) for outcome in outcomes]
     says = plain_answers(outcomes)
     if positive:
         refuse_unknown(positive, truth, outcomes)
@@ -171,7 +186,7 @@ def pair_classes(result: Definition, outcomes: list[str], truth: Truth, positive
         if not any(places) and None in found and says is None:
             raise InputError(f"--positive must also name the outcomes of {result.name} that count: {some(outcomes)}")
         return Pairing(result, two_classes(truth, positive), places if any(places) else says or places, 1)
-    respelt = {place: name for name, place in zip(outcomes, found, strict=True) if name not in NO_YES}
+    respelt = {find_class(name, truth): name for name in outcomes if name not in NO_YES}
     if says is not None and None in found:
         if (answers := plain_answers(classes)) is not None:
             found = [answers.index(answer) if answer in answers else None for answer in says]
@@ -184,18 +199,16 @@ def pair_classes(result: Definition, outcomes: list[str], truth: Truth, positive
             f"{result.name} gives {some(never_true)} where {truth.description} has {some(never_given)}. "
             "Rename the truth's classes with --merge OLD=NEW, or name the positive ones of both with --positive"
         )
-    if unplaced := [name for name in never_given if fold(name) not in truth.meant]:
-        # The suggestion takes each outcome to run from its namesake up to the next.
-        below = {name: [one for one in classes[: classes.index(name)] if one not in never_given] for name in unplaced}
-        merges = ",".join(f"{name}={(below[name] or outcomes[:1])[-1]}" for name in unplaced)
-        errors = ",".join(f"{name}={name}" for name in unplaced)
-        raise InputError(
-            f"{result.name} never gives {some(unplaced)}, but the truth does ({truth.description}). Say which outcome "
-            f"is right for each, as in --merge {quoted(merges)}, or count them as errors with "
-            f"--merge {quoted(errors)}"
-        )
+    if unplaced := [name for name in never_given if fold(name) not in truth.merged.values()]:
+        fault = f"{result.name} never gives {some(unplaced)}, but the truth does ({truth.description})"
+        given = [name for name in classes if name not in never_given]
+        refuse_unmatched(f"{fault}. Say which outcome is right for each", unplaced, classes, given)
+    if truth.declared and (unplaced := [name for name in never_true if truth.merged.get(fold(name)) != fold(name)]):
+        fault = f"{result.name} gives {some(unplaced)}, which the truth cannot be ({truth.description})"
+        true = [name for name in outcomes if find_class(name, truth) is not None] or classes
+        refuse_unmatched(f"{fault}. Say which class each stands for", unplaced, outcomes, true)
     # The file's own order and spelling come first, since a column's classes are merely alphabetical.
-    order = [*(place for place in found if place is not None), *(at for at in range(len(classes)) if at not in found)]
+    order = [place for place in dict.fromkeys([*found, *range(len(classes))]) if place is not None]
     order = sorted(order) if truth.ordered else order
     names = [respelt.get(at, classes[at]) for at in order]
     moved = np.array([*(order.index(at) for at in range(len(classes))), -1])

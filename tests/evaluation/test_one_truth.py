@@ -177,6 +177,23 @@ def test_bands_that_do_not_nest_need_merge(frame, command):
     assert evaluate(three_outcomes(4, 10), frame, bands=FIVE, merge=as_errors).accuracy == (~wrong).mean()
 
 
+@pytest.mark.parametrize("command", [evaluate, report])
+def test_outcomes_finer_than_the_truth_are_not_taken_for_errors(frame, command):
+    rules, totals = three_outcomes(5, 10), keyed(frame).sum(axis=1)
+    with pytest.raises(InputError, match="gives severe, which the truth cannot be") as refusal:
+        command(rules, frame, bands="minimal,5,moderate")
+    merged, as_errors = (shlex.split(hint)[0].rstrip(",") for hint in str(refusal.value).split("--merge ")[1:])
+    found = evaluate(rules, frame, bands="minimal,5,moderate", merge=merged)
+    assert (found.accuracy, list(found.classes)) == (1, ["minimal", "moderate"])
+    assert evaluate(rules, frame, bands="minimal,5,moderate", merge=as_errors).accuracy == (totals < 10).mean()
+    assert "The truth is never severe." in report(rules, frame, bands="minimal,5,moderate", merge=as_errors)
+
+
+def test_merging_the_truth_merges_a_files_outcomes_too(frame):
+    rules = three_outcomes(5, 10)
+    assert evaluate(rules, frame, against=rules, merge="severe=moderate").accuracy == 1
+
+
 def test_a_study_counts_each_dropped_row_once():
     program = parse(GATED + "SCORE total = q1 + q2").program
     table = read_table(
