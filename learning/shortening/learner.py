@@ -24,6 +24,7 @@ from .search.problem import Array, Problem
 from .search.several_results import SharedSearch, length, together
 from .search.trade import JointPriorities, Trade
 from .writing.score_estimate import add_estimate
+from .writing.subscales import HeldTotal, held_total
 from .writing.writer import NO_STOPS, Writer
 
 ROWS_TO_REPLAY = 400
@@ -119,12 +120,24 @@ class ShortFormLearner:
         extra = replay(rules, self.training.recorded.take(rows)).questions - counted
         return float(np.average(extra, weights=problem.weights[rows])) * problem.mean(self.gapped)
 
+    @cached_property
+    def held_totals(self) -> dict[Target, HeldTotal]:
+        """Not one with a limit on its mistakes, which the search has met for its own stops alone."""
+        if self.trade.exact or self.trade.max_error is not None:
+            return {}
+        weighed = {target for target, each in self.results.items() if each.trade.priorities}
+        free = [scale for scale in self.form.scales if weighed.isdisjoint(scale.members)]
+        return {scale: held for scale in free if (held := held_total(scale, self.form.scales))}
+
     def written(self, chosen: Sequence[Candidate]) -> Rules:
         writer = Writer(self.form, self.trade)
         hints = [choice.problem.hint for choice in chosen if choice.problem.hint]
-        hinting = {source.result for hint in hints for source in hint.sources if source.item is None}
-        for choice in chosen:
-            writer.add(self.staged[choice.problem.result].target, choice.policy, choice.problem.result in hinting)
+        read = {self.form.scales[source.result] for hint in hints for source in hint.sources if source.item is None}
+        read = read.union(*(held.subscales for held in self.held_totals.values()))
+        policies = {self.staged[choice.problem.result].target: choice.policy for choice in chosen}
+        # A total comes after its subscales.
+        for scale in sorted(policies, key=lambda each: len(each.summed) if each in self.held_totals else 0):
+            writer.add(scale, policies[scale], scale in read, self.held_totals.get(scale))
         for each in self.scales:
             if not each.target.outcomes:
                 add_estimate(writer, each.target, each.train, each.trade.limit)

@@ -99,3 +99,33 @@ def test_the_bands_of_an_estimate_are_its_bands():
 def test_what_cannot_be_kept_in_step_is_refused(added, options, message):
     with pytest.raises(InputError, match=message):
         shorten(parse(ITEMS + SEVERITY + added), ROWS, result=RESULTS, **options)
+
+
+def with_subscales(blanks, more=""):
+    halves = "".join(
+        f"DECIDE {name}: low, high\nIF SUM({items}){blanks} < 4 THEN low\nELSE high\n"
+        for name, items in (("mind", "Q1, Q3, Q5"), ("body", "Q2, Q4, Q6"))
+    )
+    return parse(ITEMS + SEVERITY + halves + more)
+
+
+@pytest.mark.parametrize("blanks", ["", " PRORATE UP TO 1 MISSING"])
+@pytest.mark.parametrize("trade", [{"questions": 3}, {"max_questions": 5}, {"fixed": 4}], ids=str)
+def test_a_total_is_one_that_its_subscales_can_add_up_to(blanks, trade):
+    full = with_subscales(blanks, "DECIDE screen: negative, positive\nIF total >= 8 THEN positive\nELSE negative")
+    results = ["severity", "screen", "mind", "body"]
+    found = shorten(full, ROWS, result=results, **trade)
+    everybody = pd.DataFrame(itertools.product(range(4), repeat=6), columns=ROWS.columns)
+    given, possible = (set(map(tuple, each.score_table(everybody)[results].to_numpy())) for each in (found.rules, full))
+    assert given <= possible and found.figures.error.value < 0.2
+    lengths = [len(interview(found.rules, row)[0]) for row in ROWS.drop(found.held_out).to_dict("records")]
+    assert np.mean(lengths) <= 3 if "questions" in trade else max(lengths) <= max(trade.values())
+
+
+def test_a_subscale_that_is_left_open_does_not_take_the_total_with_it():
+    full = with_subscales("")
+    short = shorten(full, ROWS, result=["severity", "mind", "body"], questions=3).rules
+    rows = ROWS[:300].astype(object).mask(np.random.default_rng(0).random((300, 6)) < 0.2, None)
+    for row in rows.to_dict("records"):
+        given = interview(short, row)[1]
+        assert given == short.score(row) and (given["severity"] or not full.score(row)["severity"])

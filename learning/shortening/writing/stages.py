@@ -179,11 +179,11 @@ class Stages:
 
     def given(self, name: syntax.Name) -> list[syntax.Statement]:
         """Defines `name`: that a stop or the full form's rules give an outcome. No blank leaves it unknown."""
-        count = len(self.summands)
-        stages = [terms for terms in self.stops if terms < count]
+        count, last = len(self.summands), self.order if self.ending == "sum" else self.summands
+        stages = [terms for terms in self.stops if terms < len(last)]
         early = [syntax.Define("LET", self.name("stop", terms), self.settled(terms)) for terms in stages]
-        answered = syntax.Call("ANSWERED", tuple(syntax.Name(each.input.name) for each in self.summands))
-        enough = syntax.Compare(answered, ">=", syntax.number(count - self.blanks.most))
+        answered = syntax.Call("ANSWERED", tuple(syntax.Name(each.input.name) for each in last))
+        enough = syntax.Compare(answered, ">=", syntax.number(len(last) - self.blanks.last(len(last), count)))
         return [*early, syntax.Define("LET", name, syntax.any_of(*(each.name for each in early), enough))]
 
     def within(self, terms: int, stop: Stop) -> syntax.Expression:

@@ -25,6 +25,7 @@ from ..search.policy import GO_ON, Policy
 from ..search.problem import Array, Hint, HintSource, Problem
 from ..search.trade import Trade
 from .stages import FRESH_SUM_EVERY, Ending, Stages, WrittenHint
+from .subscales import HeldTotal, outcome_table
 
 # The policy of a result that is written as its own rules.
 NO_STOPS = Policy(Problem([], np.zeros((0, 0)), np.zeros(0), 0), (), [np.array([GO_ON])])
@@ -65,8 +66,13 @@ class Writer:
         deciding = (one for condition in target.whom_for for one in condition.inputs)
         self.draft.used += [one.declared.name for one in (*read, *deciding)]
 
-    def add(self, scale: Target, policy: Policy = NO_STOPS, gives_hint: bool = False) -> None:
-        """One set of sums and stops, and a DECIDE for each result that they settle."""
+    def add(
+        self, scale: Target, policy: Policy = NO_STOPS, read_later: bool = False, held: HeldTotal | None = None
+    ) -> None:
+        """One set of sums and stops, and a DECIDE for each result that they settle.
+
+        A scale is `read_later` by a hint, or by a total that is `held` to its subscales.
+        """
         form, trade, hinted = self.form, self.trade, policy.problem.hint
         namer = self.namer(scale if len(form.scales) > 1 else None)
         hint_lines, hint = self.hint(hinted, namer("hint")) if hinted else ([], None)
@@ -75,7 +81,7 @@ class Writer:
         blanks = Blanks() if trade.exact and ending != "sum" else scale.blanks
         unfilled = {item for item, ask in form.bound.items() if ask.when and ask.otherwise is None}
         countable = all(one.is_item and one not in unfilled for one in scale.summed)
-        stages = Stages(policy, scale.summands, namer, ending, blanks, hint, spelt_out or gives_hint, countable)
+        stages = Stages(policy, scale.summands, namer, ending, blanks, hint, spelt_out or read_later, countable)
         read = [summand.input for summand in stages.order]
         self.draft.order += [one.name for one in read]
         if form.paper or not (form.staged or scale.whom_for):
@@ -89,27 +95,40 @@ class Writer:
         else:
             for comment, lines in stages.paragraphs().items():
                 self.draft.statements += paragraph(list(lines.values()), comment)
+        self.draft.statements += held.bounds(namer, self.given) if held else []
         for target, outcome_at in zip(scale.members, scale.parts, strict=True):
-            self.add_result(target, self.decision(target, stages, outcome_at), read)
-        if gives_hint:
+            self.add_result(target, self.decision(target, stages, outcome_at, held), read)
+        if read_later:
             given = self.given[scale] = syntax.Name(namer("given"))
-            comment = f"Whether {scale.name} has an outcome to give a hint."
+            comment = f"Whether {scale.name} has an outcome, which a later result reads."
             self.draft.statements += paragraph(stages.given(given), comment)
 
     def namer(self, owner: Target | None) -> Callable[[str], str]:
         return cache(lambda wanted: self.fresh(f"{owner.name}_{wanted}" if owner else wanted))
 
-    def decision(self, target: Target, stages: Stages, outcome_at: Array) -> list[syntax.Statement]:
+    def decision(
+        self, target: Target, stages: Stages, outcome_at: Array, held: HeldTotal | None
+    ) -> list[syntax.Statement]:
         """`outcome_at` has the result's outcome for each of the policy's."""
+        heading = self.heading(target, target.whom_for)
+        namer = self.namer(target if len(self.form.targets) > 1 else None)
         lets, own = [], []
         if stages.ending != "sum":
-            lets, own = own_rules(target, self.namer(target if len(self.form.targets) > 1 else None))
+            lets, own = own_rules(target, namer)
             if stages.stops:  # Following one another with ELSE changes no outcome of a file that has no conflict.
                 own = [replace(rule, otherwise=True) for rule in own]
                 own[0].above = ("Everybody else gets the full form's own rules.",)
             self.draft.needs += target.own_needs
-        heading = self.heading(target, target.whom_for)
-        return [*paragraph(lets), heading, *stages.rules([heading.outcomes[at] for at in outcome_at]), *own]
+        rules = stages.rules([heading.outcomes[at] for at in outcome_at])
+        if held is None:
+            return [*paragraph(lets), heading, *rules, *own]
+        assert isinstance(target.result, Decision)
+        # Spelt as the heading spells them, since that is how their bands are found.
+        rules += [
+            replace(rule, outcome=heading.outcomes[read.outcome])
+            for rule, read in zip(own, target.result.rules, strict=False)
+        ]
+        return [*paragraph(lets), *held.decision(heading, rules, outcome_at, syntax.Name(namer("band")), stages.namer)]
 
     def heading(self, target: Target, conditions: Sequence[OnlyIf]) -> syntax.Decide:
         values = tuple(outcome_value(outcome, self.taken) for outcome in target.outcomes)
@@ -185,12 +204,7 @@ class Writer:
         key, target = (source.result, source.ranks), self.form.scales[source.result]
         if key not in self.tables:
             self.tables[key] = syntax.Name(self.fresh(f"{target.name}_rank"))
-            lines.append(
-                syntax.Table("LET", (syntax.Worded(self.tables[key]),), (syntax.Name(target.name),), above=("",))
-            )
-            for outcome, rank in zip(target.outcomes, source.ranks, strict=True):
-                value = syntax.Label(outcome) if isinstance(outcome, str) else literal(outcome)
-                lines.append(syntax.Row((syntax.Key("=", (value,)),), (syntax.number(rank),)))
+            lines += outcome_table([self.tables[key]], target, [[syntax.number(rank)] for rank in source.ranks])
         return self.tables[key]
 
 
