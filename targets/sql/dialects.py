@@ -380,6 +380,7 @@ BIGQUERY = Dialect(
     days="UNIX_DATE(SAFE_CAST(SUBSTR({t}, 1, 10) AS DATE))",
     timestamp="DATETIME {t}",
     rows="structs",
+    no_table=" FROM UNNEST([1])",
     longest_view=256_000,
     most_columns=10_000,
     most_bytes=1_000_000,

@@ -1,5 +1,6 @@
 """Pieces of SQL that know how tightly they bind, so that parentheses go only where they are needed."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -97,7 +98,7 @@ def case(arms: Sequence[tuple[str, str]], default: str | None, subject: str = ""
 
 
 def unless(test: str, instead: str, value: str) -> str:
-    """A searched CASE takes the test as its first arm."""
-    if value.startswith("CASE\n"):
-        return value.replace("CASE\n", f"CASE\n  WHEN {indented(test)} THEN {instead}\n", 1)
+    """A CASE whose first arm gives the same takes the test there."""
+    if re.match(rf"CASE\n  WHEN .* THEN {re.escape(instead)}\n", value):
+        return value.replace("WHEN ", f"WHEN {indented(test)} OR ", 1)
     return case([(test, instead)], value)

@@ -9,7 +9,7 @@ FUNCTIONS_OF_2016 = {
     *["ABS", "CAST", "COALESCE", "CONVERT", "COUNT", "DATALENGTH", "EXP", "FLOOR", "LEFT", "LEN", "LOG", "LOWER"],
     *["MAX", "MIN", "NCHAR", "NVARCHAR", "PATINDEX", "REPLACE", "REVERSE", "SIGN", "SQRT", "SUBSTRING", "SUM"],
     *["CHARINDEX", "DATEDIFF_BIG", "LAG", "LOG10", "LTRIM", "NULLIF", "POWER", "RTRIM", "SQL_VARIANT_PROPERTY"],
-    *["ROUND", "TRY_CONVERT", "VARBINARY"],
+    *["CONCAT", "ROUND", "TRY_CONVERT", "VARBINARY"],
 }
 NOT_CODE = re.compile(r"--[^\n]*|/\*.*?\*/|N?'(?:[^']|'')*'|\[(?:[^]]|]])*]")
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ....compiler.doubts import ROWS_TO_MISS_AN_ID, asked_together
 from ....compiler.ir.program import Domain, Input
+from .. import quoting
 from ..fragments import AND, TEST, Sql, all_of, any_of, case, listed
 from ..query import ROW, Select
 from .sources import Slot, Source
@@ -126,7 +127,10 @@ def _add_shifts(source: Source, table: str, scales: list[list[Slot]], doubts: Do
         def rows_with(number: int, name: str = name) -> str:
             return dialect.filtered.format(function="COUNT", test=holds(name, number), value="1")
 
-        lacking.append(Sql(f"NOT EXISTS (SELECT 1 FROM {rows} WHERE {holds(name, end)})", TEST))
+        # A table of labels has no numeral to end the search.
+        labels = [text for text, code in scale[0].decoder.spellings().items() if code == end and text != str(end)]
+        found = [holds(name, end), *(f"{name} LIKE {quoting.string(dialect, f'%,{text},%')}" for text in labels)]
+        lacking.append(Sql(f"NOT EXISTS (SELECT 1 FROM {rows} WHERE {' OR '.join(found)})", TEST))
         no_end = [Sql(f"{rows_with(end)} = 0", TEST)] * (len(scales) > 1)
         flags[flag] = f"CASE WHEN {all_of([*no_end, looks_shifted(scale, shift, rows_with)]).text} THEN 1 ELSE 0 END"
         doubts.tests[Sql(f"{flag} = 1", TEST)] = [slot.given for slot in scale]
