@@ -169,14 +169,14 @@ class Printer:
             return None
         return self.answers[term.args[0].value], term.args[0].args[0], term.args[1]
 
-    def _holds_unanswered(self, term: Term) -> bool:
+    def holds_unanswered(self, term: Term) -> bool:
         bound = self._bound_on_answer(term)
         return bound is not None and COMPARE[term.value](bound[1].value, bound[2].value)
 
     def _comparison(self, term: Term, holds: bool) -> Sql:
         if bound := self._bound_on_answer(term):
             answer, _, limit = bound
-            unanswered = self._holds_unanswered(term)
+            unanswered = self.holds_unanswered(term)
             relation = OPPOSITE[term.value] if unanswered else term.value
             decisive = answer.answered_and(relation, limit.value, term.args[0].value in self.never_invalid[term])
             return answer.otherwise(decisive) if unanswered == holds else decisive
@@ -245,6 +245,6 @@ class Printer:
             if is_table and is_rising and len(arms) > _MOST_IN_TURN and subject in self.columns:
                 return _in_pages(arms, values[-1], key)
             return case(arms, values[-1], key, packed=is_table)
-        if len(tests) == 1 and self._holds_unanswered(tests[0]) and values[1] != "NULL":
+        if len(tests) == 1 and self.holds_unanswered(tests[0]) and values[1] != "NULL":
             return case([(self.test(tests[0], False).text, values[1])], values[0])  # Saves a test for null.
         return case([(self.test(test).text, value) for test, value in zip(tests, values, strict=False)], values[-1])

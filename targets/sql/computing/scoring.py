@@ -5,7 +5,7 @@ tree or under --numeric, a row with every answer valid takes the plain form inst
 Each form's steps are then null on the other's rows.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,7 +13,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from ....compiler.ir.program import Input
-from ....compiler.ir.terms import LARGEST, Terms
+from ....compiler.ir.terms import LARGEST, Term, Terms, count_uses
 from ....compiler.lowering.lowerer import Lowered
 from ....compiler.lowering.schedule import Step, schedule
 from ..answers import Answer, Column
@@ -28,6 +28,8 @@ from .vectorising import vectorise
 # A fence costs a copy of each row, so one is put only where a planner would otherwise repeat this many characters.
 _MOST_REPEATED = 1000
 _MOST_UNFENCED = 6  # Layers in a row, since merged layers add up to one deep expression.
+_OFTEN = 3
+_RELATIONS = {"<": "under", "<=": "at_most", ">": "over", ">=": "at_least", "=": "is", "<>": "is_not"}
 
 
 class _Printed(NamedTuple):
@@ -79,6 +81,8 @@ def add_terms(
         query.extend("checked", remark, {guard: complete}).fenced = True
         conditions = [flag_is(dialect, guard, holds).text for holds in (True, False)]
     forms = [_Form(query, answers, arrange(each, terms), on) for each, on in zip(lowerings, conditions, strict=True)]
+    if plain and dialect.vectorised:
+        _add_common_tests(query, forms)
     computed, reads = Computed(), Counter[str]()
     stages = zip_longest(*(form.layers for form in forms), fillvalue=[])
     layers = [_add_layer(query, forms, steps, computed.quoted) for steps in stages]
@@ -115,6 +119,26 @@ class _Form:
         self.printer.reads = Counter()
         value = self.printer.value(step.term).text
         return _Printed(case([(self.applies, value)], None) if self.applies else value, self.printer.reads)
+
+
+def _add_common_tests(query: Query, forms: list[_Form]) -> None:
+    """Many trees make the same few tests, and the time to plan a query goes by its length."""
+    tests = defaultdict[str, list[tuple[_Form, Term, int]]](list)
+    for form in forms:
+        for term, uses in count_uses(form.lowered.outputs.values()).items():
+            if term.op == "compare" and term.args[0].op in ("input", "given") and term.args[1].constant:
+                tests[as_flag(query.dialect, form.printer.test(term))].append((form, term, uses))
+    columns = {}
+    for text, own in tests.items():
+        if sum(uses for _, _, uses in own) >= _OFTEN:
+            printer, test = own[0][0].printer, own[0][1]
+            wish = f"{test.args[0].value.name}_{_RELATIONS[test.value]}_{test.args[1].value}"
+            name = query.column(f"{wish}_or_blank" if printer.holds_unanswered(test) else wish)
+            columns[name] = text
+            for form, term, _ in own:
+                form.printer.columns[term] = name
+    if columns:
+        query.extend("tests", "The tests that many trees make.", columns)
 
 
 def _add_layer(
