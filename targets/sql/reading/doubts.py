@@ -140,7 +140,7 @@ def _add_shifts(source: Source, table: str, scales: list[list[Slot]], doubts: Do
 
 
 def add_long_doubts(source: LongRows, stored: dict[str, list[list[Slot]]]) -> Doubts:
-    """The last layer has the table's ids and, in each column of `stored`, the numerals of some scales."""
+    """The last layer has the table's ids and, in each column of `stored`, the text of some scales."""
     query, columns, remarks, tests = source.query, dict[str, str](), dict[str, list[str]](), dict[Sql, list[Input]]()
     count = query.column("row_count")
 
@@ -155,7 +155,7 @@ def add_long_doubts(source: LongRows, stored: dict[str, list[list[Slot]]]) -> Do
         shift, own = usual_shift(scale[0].given.domain), source.is_one_of(scale) * (scale[0] in source.rows)
 
         def rows_with(number: int, column: str = column, own: str = own) -> str:
-            return rows_of(own, holds(column, number))
+            return rows_of(own, f"({column} = '{number}' OR {column} LIKE '{number}.0%')")
 
         no_end = Sql(f"{rows_with(lost_end(scale[0].given.domain, shift))} = 0", TEST)
         shifted = case([(all_of([no_end, looks_shifted(scale, shift, rows_with)]).text, "1")], "0")

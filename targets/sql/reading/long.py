@@ -64,15 +64,16 @@ class LongSource(LongRows):
         pivot.add()
 
     def _scales(self, columns: dict[str, str]) -> dict[str, list[list[Slot]]]:
-        """Add the `columns` by which the whole table is judged, and give the scales that each has numerals of."""
+        """Add the `columns` by which the whole table is judged, and give the scales whose text each has."""
         columns[self.name(self.layout.item)] = self.stored(self.layout.item)
-        stored = {self.first_of(lambda column: doubts.numerals(self, [column])): self.rows}
-        stored |= {doubts.numerals(self, [self.stored_beside(slot)]): [slot] for slot in self.beside}
+        shown = self.dialect.shown
+        stored = {self.first_of(lambda column: shown.format(x=column)): self.rows}
+        stored |= {shown.format(x=self.stored_beside(slot)): [slot] for slot in self.beside}
         scales = {}
-        for numerals, slots in stored.items():
+        for text, slots in stored.items():
             if own := doubts.short_scales(self, slots):
-                name = self.query.column("numeral")
-                columns[name], scales[name] = f"{self.dialect.substring}({numerals}, 1, 4)", own
+                name = self.query.column("as_stored")
+                columns[name], scales[name] = text, own
         return scales
 
     def _without_missing(self, slot: Slot, value: str) -> str:
