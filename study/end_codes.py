@@ -24,8 +24,13 @@ CERTAIN_Z = 4
 
 
 def labelled_as_no_answer(item: Column) -> list[float]:
-    """By the value labels of an SPSS or Stata file, or in cells such as "4 - Refused"."""
-    return [code for code, text in item.value_labels.items() if is_missing_word(text) and (item.values == code).any()]
+    """By the value labels of an SPSS or Stata file, or in cells such as "4 - Refused".
+
+    A "Don't know" between two answers is the middle of its scale.
+    """
+    codes = [code for code, text in item.value_labels.items() if is_missing_word(text) and (item.values == code).any()]
+    answers = [code for code in item.value_labels if not is_missing_word(item.value_labels[code])]
+    return [code for code in codes if not min(answers, default=code) < code < max(answers, default=code)]
 
 
 def end_codes(family: Sequence[Column]) -> list[float]:

@@ -9,32 +9,40 @@ from ...grammar.printer import print_expression
 from ...grammar.source import fold
 from ...grammar.syntax import Name
 from ...responses.cells import distinct
-from ...responses.columns import read_column
+from ...responses.columns import Column, read_column
 from ...responses.matching import find_column
 from ...responses.table import Table
 from ...study.strays import MOST_SCALE_VALUES, blanking_pairs, lone_codes
 from ...words import option_text
 
 
-def refuse_field_codes(table: Table, fields: Sequence[str]) -> None:
-    """A 9 for "refused" would be learnt as the highest education. `--missing` is for items, so it is not the advice."""
+def doubtful_codes(table: Table, fields: Sequence[str]) -> Iterator[str]:
+    """A 9 for "refused" would be learnt as the highest education, so it is refused. A likely value is a warning."""
     for column in (read_column(table, name) for name in fields):
-        is_short = len(np.unique(column.values)) <= MOST_SCALE_VALUES
-        # Among ages, a lone 77 or 88 is as likely to be one.
-        codes = [code for code in lone_codes(column) if is_short or not 10 < float(code) < 99]
-        if column.recoded or not codes:
+        if column.recoded or not (codes := lone_codes(column)):
             continue
-        if is_short:
-            pairs = blanking_pairs([column], list(map(float, codes)))
-            advice = f"add {option_text('--codes', f'{column.name}:{pairs}')}"
-        else:
-            tests = [f"{print_expression(Name(column.name))} <> {code}" for code in codes]
-            condition = " AND ".join([*([f"({table.where})"] if table.where else []), *tests])
-            advice = f"leave those rows out with {option_text('--where', condition)}"
-        raise InputError(
-            f"{column.name} holds {', '.join(codes)}, apart from its other values. If that means no answer, {advice}; "
-            f"if it is a value, add {option_text('--scale', f'{column.name}=NUMBER')}"
-        )
+        text = f"{column.name} holds {', '.join(codes)}, apart from its other values. If that means no answer, "
+        text += _leaving_out(table, column, codes)
+        if not all(_is_likely_value(column.values, float(code)) for code in codes):
+            raise InputError(f"{text}; if it is a value, add {option_text('--scale', f'{column.name}=NUMBER')}")
+        yield f"{text}."
+
+
+def _is_likely_value(values: np.ndarray, code: float) -> bool:
+    """As is a common -1 beside 0 and 1, or a 7 or a 77 after the thin tail of a count or an age."""
+    if code < 0:
+        return bool(code == -1 and np.nanmax(values) == 1 and np.mean(values == code) > 0.1)
+    below = values[values < code]
+    return code < 99 and bool(np.sum(below == below.max(initial=0)) < 10)
+
+
+def _leaving_out(table: Table, column: Column, codes: Sequence[str]) -> str:
+    """Not with --missing, which is for items."""
+    if len(np.unique(column.values)) <= MOST_SCALE_VALUES:
+        return "add " + option_text("--codes", f"{column.name}:{blanking_pairs([column], list(map(float, codes)))}")
+    tests = [f"{print_expression(Name(column.name))} <> {code}" for code in codes]
+    condition = " AND ".join([f"({table.where})", *tests] if table.where else tests)
+    return f"leave those rows out with {option_text('--where', condition)}"
 
 
 def merged_spellings(table: Table, name: str, labels: Sequence[str | None]) -> Iterator[str]:

@@ -25,7 +25,7 @@ from ..drafting.declarations import outcome_text, refuse_collisions
 from ..drafting.rule_file import load_instrument
 from ..drafting.skip_logic import as_asked
 from ..priorities import place, rising_order
-from .cautions import merged_spellings, refuse_field_codes
+from .cautions import doubtful_codes, merged_spellings
 from .coded_rows import PASSED_OVER, CodedRows
 from .domains import MOST_OPTIONS, Scales, given_domains, listed_domain
 from .study_inputs import Names, read_study, reading_notes, select_inputs
@@ -118,8 +118,8 @@ def read_dataset(
     if empty := [one.name for one in own if np.isnan(study.values([one])).all()]:
         raise InputError(f"{table.name} has no answer in {some(empty)}")
     settled = {*nominal, *given_domains(options.get("scale"), (), names)}
-    refuse_field_codes(table, [one.name for one in own if not one.is_item and one.name not in settled])
     warnings = reading_notes(study)
+    warnings += doubtful_codes(table, [one.name for one in own if not one.is_item and one.name not in settled])
     warnings += [text for one in own for text in merged_spellings(table, one.name, one.domain.labels)]
     inputs = [_listed(one, study) if one.name in nominal and one in own else one for one in inputs]
     if label is not None:

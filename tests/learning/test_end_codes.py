@@ -64,6 +64,15 @@ def test_a_code_in_a_field_is_refused_with_hints_that_work(field, code, rows, tm
     assert rows in run(*command, *blanking).stdout and "2,000 complete rows" in run(*command, *keeping).stdout
 
 
+def test_sound_values_that_look_like_codes_pass():
+    children = np.repeat([0, 1, 2, 3, 4, 7], [900, 600, 400, 95, 4, 1])
+    ages = np.append(np.arange(1998) % 12 + 18, [35, 77])
+    rows = ROWS.assign(children=children, arm=ROWS.id % 3 - 1, age=ages)
+    training = train(rows, items=ITEMS, fields="children,arm,age", label="diagnosis", folds=0)
+    assert [warning.split()[0] for warning in training.warnings] == ["children", "arm", "age"]
+    refuse_strays([Column("a", np.arange(1.0, 4), value_labels={1: "Agree", 2: "Don't know", 3: "Disagree"})])
+
+
 def test_one_code_is_seen_in_a_large_table():
     values = np.tile(ROWS[ITEMS].to_numpy(float).T, 30)
     values[0, ROWS[ITEMS].sum(axis=1).argmin() + 2000] = 4
