@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from ..documents.document import Block, Document, Plot, Report, Table, Text, plain, plain_fields
 from ..documents.plots import lines
 from ..errors import InputError
-from ..words import percent, percent_with_interval
+from ..words import percent, percent_with_interval, read_number
 from .statistics.significance import Interval, Z
 
 if TYPE_CHECKING:
@@ -164,10 +164,7 @@ def needed_text(needed: float | None) -> str:
 
 def share(given: Share, option: str) -> float:
     text = str(given).strip()
-    try:
-        value = float(text[:-1].strip() + "e-2") if text.endswith("%") else float(text)
-    except ValueError:
-        value = math.nan
+    value = read_number(text[:-1].strip() + "e-2" if text.endswith("%") else text)
     if not 0 <= value <= 1:
         hint = f"; for a percentage write {text}%" if 1 < value <= 100 and "%" not in text else ", or from 0% to 100%"
         raise InputError(f"{option} is {text or 'empty'}, but takes a share from 0 to 1{hint}")

@@ -13,7 +13,7 @@ from ...documents.document import Tree, plain, plain_fields
 from ...responses.notes import Note
 from ...study.design import Design
 from ...study.replay import Replay
-from ...study.truth import Truth
+from ...study.truth import Truth, is_ordered
 from ..bayes import Bayes
 from ..statistics.differences import Difference, class_shares, subgroup_differences
 from ..statistics.metrics import ClassFigures, NumberFigures, Rates, class_figures, mean, number_figures
@@ -44,7 +44,6 @@ class Run:
     conditions: dict[str, np.ndarray] = field(default_factory=dict)
     errors: np.ndarray | None = None
     chances: dict[str, Chance] = field(default_factory=dict)
-    ordered: bool = False
 
     @property
     def right(self) -> np.ndarray | None:
@@ -218,9 +217,8 @@ def assess(run: Run, group: np.ndarray, overall: Assessment | None = None) -> As
     classes = (run.truth and run.truth.classes) or []
     found.positive = None if run.positive is None else classes[run.positive]
     if run.truth and run.predicted is not None:
-        found.class_figures = class_figures(
-            run.truth.values[judged], run.predicted[judged], classes, design, run.ordered
-        )
+        truth, predicted = run.truth.values[judged], run.predicted[judged]
+        found.class_figures = class_figures(truth, predicted, classes, design, is_ordered(run.truth))
         if run.positive is not None and found.n:
             called, has = (codes[compared] == run.positive for codes in (run.predicted, run.truth.values))
             found.decision_curve = decision_curve(1.0 * called, has, run.design.take(compared))

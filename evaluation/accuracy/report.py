@@ -42,44 +42,41 @@ class Evaluation(Report):
         return plain(self.data_sets[0]) if len(self.data_sets) == 1 else {"data_sets": plain(self.data_sets)}
 
     def document(self) -> Document:
-        return evaluation_document(self.data_sets)
+        data_sets, several = self.data_sets, len(self.data_sets) > 1
+        blocks: list[Block] = [Text(warning) for data_set in data_sets for warning in not_held_out(data_set)]
+        headline = "Not held out: " if blocks else ""
+        blocks += across_data_sets(data_sets) if several else []
+        blocks += [block for data_set in data_sets for block in data_set_blocks(data_set, several)]
+        files = [found.file for found in data_sets[0].whole.evaluations]
+        subject = files[0] if len(files) == 1 else f"{len(files)} rule files"
+        data = f"{len(data_sets)} data sets" if several else data_sets[0].data
+        return Document(f"{headline}{subject} on {data}", blocks)
 
 
-def evaluation_document(data_sets: Sequence[DataSet]) -> Document:
-    several = len(data_sets) > 1
-    blocks: list[Block] = [Text(warning) for data_set in data_sets for warning in not_held_out(data_set)]
-    headline = "Not held out: " if blocks else ""
-    blocks += across_data_sets(data_sets) if several else []
-    for data_set in data_sets:
-        whole = data_set.whole
-        if several:
-            blocks.append(Heading(data_set.data))
-        dropped = "".join(f" Left out: {counted(rows, 'row')} {reason}." for reason, rows in data_set.dropped.items())
-        counts = " Counts, in tables and in trees, are of rows." if data_set.design.weight else ""
-        blocks += [Text(data_set.source + dropped + counts), Text(f"Truth: {data_set.truth}. Intervals are 95%.")]
-        for found in whole.evaluations:
-            blocks += [Text(f"{found.file}: {note}" if len(whole.evaluations) > 1 else note) for note in found.notes]
-        if not several or len(whole.entries) > 1:
-            blocks += summaries({found.file: found for found in whole.entries})
-            blocks += comparison_blocks(whole.comparisons, data_set)
-        for place, found in enumerate(whole.entries):
-            if len(whole.entries) > 1:
-                blocks.append(Heading(found.file, 3))
-            blocks += details(found, is_file=place < len(whole.evaluations))
-        blocks += roc_plot(
-            {
-                f"{found.file}: {name}" if len(whole.entries) > 1 else name: test
-                for found in whole.entries
-                for name, test in tests_of(found).items()
-            }
-        )
-        blocks += decision_blocks(whole.entries)
-        if data_set.by:
-            blocks += group_blocks(data_set)
-    files = [found.file for found in data_sets[0].whole.evaluations]
-    subject = files[0] if len(files) == 1 else f"{len(files)} rule files"
-    data = f"{len(data_sets)} data sets" if several else data_sets[0].data
-    return Document(f"{headline}{subject} on {data}", blocks)
+def data_set_blocks(data_set: DataSet, several: bool) -> list[Block]:
+    whole = data_set.whole
+    blocks: list[Block] = [Heading(data_set.data)] if several else []
+    dropped = "".join(f" Left out: {counted(rows, 'row')} {reason}." for reason, rows in data_set.dropped.items())
+    counts = " Counts, in tables and in trees, are of rows." if data_set.design.weight else ""
+    blocks += [Text(data_set.source + dropped + counts), Text(f"Truth: {data_set.truth}. Intervals are 95%.")]
+    for found in whole.evaluations:
+        blocks += [Text(f"{found.file}: {note}" if len(whole.evaluations) > 1 else note) for note in found.notes]
+    if not several or len(whole.entries) > 1:
+        blocks += summaries({found.file: found for found in whole.entries})
+        blocks += comparison_blocks(whole.comparisons, data_set)
+    for place, found in enumerate(whole.entries):
+        if len(whole.entries) > 1:
+            blocks.append(Heading(found.file, 3))
+        blocks += details(found, is_file=place < len(whole.evaluations))
+    blocks += roc_plot(
+        {
+            f"{found.file}: {name}" if len(whole.entries) > 1 else name: test
+            for found in whole.entries
+            for name, test in tests_of(found).items()
+        }
+    )
+    blocks += decision_blocks(whole.entries)
+    return blocks + (group_blocks(data_set) if data_set.by else [])
 
 
 def not_held_out(data_set: DataSet) -> list[str]:

@@ -20,7 +20,7 @@ from ...study.design import Design
 from ...study.replay import Interview, Replay, replay
 from ...study.scores import Total
 from ...study.study import Study
-from ...study.truth import Truth, is_ordered, labels_of
+from ...study.truth import Truth, labels_of
 from ...words import number_text
 from ..statistics.metrics import one_against_rest, rates_of, share
 from ..statistics.roc import area_with_interval
@@ -43,12 +43,9 @@ def run_file(name: str, rules: Rules, study: Study, pairing: Pairing, advance: C
 
     answered, invalid = ~np.isnan(values), answers.invalid.sum(axis=1) > 0
     run = Run(name, result.name, study.rows, answered, invalid, played, study.design, pairing.truth, pairing.positive)
-    run.ordered = bool(pairing.truth and is_ordered(pairing.truth))
     if pairing.places is not None:
-        outcomes = np.nan_to_num(values)
-        if isinstance(result, Decision) and result.numeric:
-            outcomes = np.abs(outcomes[:, None] - np.array(result.outcomes, dtype=float)).argmin(axis=1)
-        run.predicted = np.where(answered, np.array(pairing.places)[outcomes.astype(int)], -1)
+        outcomes = played.codes(result.name, result.scored if isinstance(result, Decision) else (False, True))
+        run.predicted = np.where(answered, np.array(pairing.places)[outcomes], -1)
     if labels_of(result) is None:
         run.scores, run.numbers = values, pairing.numbers
     if pairing.truth:

@@ -213,22 +213,15 @@ def mean_and_sd(values: np.ndarray | Sequence[float | None]) -> tuple[float | No
     return float(known.mean()) if len(known) else None, float(known.std(ddof=1)) if len(known) > 1 else None
 
 
-def linear_correlation(xs: np.ndarray, ys: np.ndarray, among: np.ndarray, design: Design) -> Linearised | None:
-    if among.sum() < 2 or np.ptp(xs[among]) == 0 or np.ptp(ys[among]) == 0:
-        return None
-    xs, ys = (values - linear_mean(values, among, design).value for values in (xs, ys))
-    xs, ys = (values / math.sqrt(linear_mean(values**2, among, design).value) for values in (xs, ys))
-    r = min(max(linear_mean(xs * ys, among, design).value, -1.0), 1.0)
-    return from_gradient(r, xs * ys - r * (xs**2 + ys**2) / 2, among, design)
-
-
 def correlation(xs: np.ndarray, ys: np.ndarray, design: Design = PLAIN) -> tuple[float | None, Interval]:
     """Pearson's r over the rows that have both, with an interval on Fisher's scale."""
     both = ~np.isnan(xs) & ~np.isnan(ys)
-    found, n = linear_correlation(xs, ys, both, design), int(both.sum())
-    if found is None:
+    if (n := int(both.sum())) < 2 or np.ptp(xs[both]) == 0 or np.ptp(ys[both]) == 0:
         return None, None
-    r = found.value
+    xs, ys = (values - linear_mean(values, both, design).value for values in (xs, ys))
+    xs, ys = (values / math.sqrt(linear_mean(values**2, both, design).value) for values in (xs, ys))
+    r = min(max(linear_mean(xs * ys, both, design).value, -1.0), 1.0)
+    found = from_gradient(r, xs * ys - r * (xs**2 + ys**2) / 2, both, design)
     if n <= 3 or found.df < 1:
         return r, None
     if 1 - abs(r) < 1e-14:
