@@ -60,6 +60,12 @@ class Axis:
     cuts: Container[Number] = ()
 
     @property
+    def shared(self) -> Input | None:
+        """The input, unless the two files read it differently."""
+        old, new = self.inputs
+        return None if old and new and old is not new else old or new
+
+    @property
     def is_real(self) -> bool:
         return any(given and given.domain.kind == "real" for given in self.inputs)
 

@@ -98,11 +98,9 @@ class SolverSearch:
         return terms.all(parts + ([terms.compare(values[0], "=", values[1])] if cell.span and values[1:] else []))
 
     def _limit(self, axis: Axis, furthest: Tier) -> Term:
-        terms, (old, new) = self.terms, axis.inputs
-        if old and new and old is not new:
+        terms, given = self.terms, axis.shared
+        if given is None:
             return terms.any(self._within(axis, cell) for cell in axis.cells if cell.tier <= furthest)
-        given = old or new
-        assert given is not None
         if given.tick:
             return self._state("answered", given)
         limits = [self._state("answered", given), terms.negation(self._state("invalid", given)), terms.true]
@@ -112,25 +110,21 @@ class SolverSearch:
         finite = terms.make("compare", "truth", [terms.absolute(self._value(given)), terms.number(LARGEST)], "<=")
         return terms.all([limits[furthest], finite])
 
-    def _answer(self, axis: Axis, example: Example) -> tuple[object, Tier]:
-        old, new = axis.inputs
-        if old and new and old is not new:
+    def _answer(self, axis: Axis, example: Example) -> object:
+        if (given := axis.shared) is None:
             cell = next(cell for cell in axis.cells if example.holds(self._within(axis, cell)))
-            read = [given for given, reading in zip((old, new), cell.readings, strict=True) if reading.code is not None]
-            return example.values.get(read[0], cell.answer) if cell.span else cell.answer, cell.tier
-        given = old or new
-        assert given is not None
+            read = [one for one, seen in zip(axis.inputs, cell.readings, strict=True) if one and seen.code is not None]
+            return example.values.get(read[0], cell.answer) if cell.span else cell.answer
         if example.holds(self._state("answered", given)):
-            answer = given.domain.answer(example.values[given]) if given in example.values else axis.cells[0].answer
-            return answer, Tier.COMPLETE
+            return given.domain.answer(example.values[given]) if given in example.values else axis.cells[0].answer
         if example.holds(self._state("invalid", given)):
-            return next(cell.answer for cell in axis.cells if cell.readings[0].invalid), Tier.IRREGULAR
-        return None, Tier.BLANK
+            return next(cell.answer for cell in axis.cells if cell.readings[0].invalid)
+        return None
 
     def moves(
         self, old: Term, new: Term | None, tiers: Sequence[Tier], found: dict[Move, Tier], deadline: float
     ) -> Iterator[tuple[Move, dict[str, object], Tier]]:
-        """Each further move that z3 thinks possible, with its respondent. Raises Undecided if time runs out."""
+        """Each further move that z3 thinks possible, with the answers it takes. Raises Undecided if time runs out."""
         terms, kinds = self.terms, list[object]()
         before, after = _Output(terms, old, kinds), _Output(terms, new, kinds)
 
@@ -166,8 +160,6 @@ class SolverSearch:
                 sides = (next(kind for kind in kinds if example.holds(has(side, kind))) for side in (before, after))
                 move = next((move for move, shift in shifts.items() if example.holds(shift)), Move(*sides))
                 known.add(move)
-                chosen = {axis.name: self._answer(axis, example) for axis in axes}
-                answers = {axis.name: axis.cells[0].answer for axis in self.axes}
-                yield move, answers | {name: answer for name, (answer, _) in chosen.items()}, tier
+                yield move, {axis.name: self._answer(axis, example) for axis in axes}, tier
                 if time.monotonic() > deadline:
                     raise Undecided
