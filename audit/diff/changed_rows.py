@@ -19,7 +19,7 @@ from ...study.design import Design, sampled_rows
 from ...study.provenance import data_name
 from ...study.replay import as_interviewed
 from ...study.study import Study
-from ...words import counted, percent
+from ...words import counted, percent_with_interval
 from .changes import HIGHER, LOWER, NUMBER, REMOVED, TOLERANCE
 
 
@@ -58,7 +58,8 @@ class ChangedRows:
         asking = f" For {self.in_interview:,} of them, that is because the interview asks other questions."
         text = f"A result changes for {int(self.moved.sum()):,} of {rows}.{asking if self.in_interview else ''}"
         if found := _population_share(self.moved, self.design):
-            text += f" {self.design.summary()} In the population a result changes for {share_words(found)}."
+            shown = percent_with_interval(found.value, found.interval)
+            text += f" {self.design.summary()} In the population a result changes for {shown}."
         return " ".join([text, *self.notes])
 
     def to_json(self) -> dict[str, Any]:
@@ -81,10 +82,6 @@ class ChangedRows:
 
 def _population_share(marked: np.ndarray, design: Design) -> Proportion | None:
     return None if design.plain else share(marked, design=design)
-
-
-def share_words(found: Proportion) -> str:
-    return percent(found.value) + (f" ({percent(found.low)} to {percent(found.high)})" if found.interval else "")
 
 
 def classes_of(column: Column, is_alert: bool) -> tuple[np.ndarray, list[str]]:

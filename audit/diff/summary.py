@@ -8,7 +8,7 @@ from ...compiler.ir.program import Program
 from ...documents.answer_words import value_words
 from ...documents.document import Block, Code, Heading, Table, Text
 from ...documents.plain_words import answer_lines
-from ...words import first_lines, listed, percent
+from ...words import first_lines, listed, percent, percent_with_interval
 from .changes import NUMBER, Change
 from .compare import Difference
 from .patterns import Tier
@@ -66,15 +66,14 @@ def _change(change: Change, difference: Difference, old: Program, new: Program) 
 
 
 def _changed_rows(changed: "ChangedRows") -> Iterator[Block]:
-    from .changed_rows import share_words
-
     total = len(changed.moved)
     yield Heading("Respondents who move")
     yield Text(changed.summary())
     if changed.flows:
         rows = []
         for flow in changed.flows:
-            shown = share_words(flow.share) if flow.share else percent(flow.count / total)
+            share = flow.share
+            shown = percent_with_interval(share.value, share.interval) if share else percent(flow.count / total)
             rows.append([_flagged(flow.result, flow.loses_alert), flow.old, flow.new, flow.count, shown])
         yield Table(["Result", "Old", "New", "Respondents", "Share"], rows)
     yield from (Text(f"The largest change in {name} is {shift:.6g}.") for name, shift in changed.largest_shifts.items())
