@@ -26,10 +26,10 @@ from ..drafting.rule_file import load_instrument, names_in
 from .checks.dif import usable_groups
 from .estimation import MODELS, Estimation, ItemNote, estimate
 from .item_source import ItemSource, parse_groups
-from .item_table import Calibration
 from .likelihood import Floats
 from .meaning import Meaning
 from .published import read_parameters
+from .report import Calibration
 from .simulation import find_trait
 from .trait_rules import trait_statements
 
@@ -107,7 +107,16 @@ def calibrate(
         trait = replace(trait, **test)
         source.warn_if_no_shorter(trait)
         statements = _statements(trait, estimation, source)
-    _refuse_idle(estimation, needs_data, dif_groups if table is not None else by, weight, cluster, bool(diagnoses))
+    # An option that would change nothing is refused.
+    if estimation:
+        for each in dif_groups:
+            usable_groups(each, estimation.fitted.rows)
+    elif by:
+        raise InputError("--by tests the items of a new fit, and nothing is fitted here")
+    elif weight is not None and not needs_data:
+        raise InputError("--weight is for fitting, --cut, --percentile or --diagnosis, and none is asked for")
+    elif cluster is not None and not diagnoses:
+        raise InputError("--cluster is for the intervals of a fit or of --diagnosis, and neither is asked for")
     rules = source.rules(trait, title, statements)
     if statements:
         source.refuse_longer(trait, rules)
@@ -127,26 +136,6 @@ def calibrate(
     line = None if table is None else data_line(table, design)
     found = meaning.cuts, meaning.odds, meaning.curves
     return Calibration(rules, trait, estimation, source.notes, *found, line, design, dif_groups)
-
-
-def _refuse_idle(
-    estimation: Estimation | None,
-    measured: bool,
-    by: Sequence[Any],
-    weight: str | None,
-    cluster: str | None,
-    odds: bool,
-) -> None:
-    """An option that would change nothing."""
-    if estimation:
-        for groups in by:
-            usable_groups(groups, estimation.fitted.rows)
-    elif by:
-        raise InputError("--by tests the items of a new fit, and nothing is fitted here")
-    elif weight is not None and not measured:
-        raise InputError("--weight is for fitting, --cut, --percentile or --diagnosis, and none is asked for")
-    elif cluster is not None and not odds:
-        raise InputError("--cluster is for the intervals of a fit or of --diagnosis, and neither is asked for")
 
 
 def _origin(trait: Trait, source: ItemSource, design: Design) -> list[str]:

@@ -51,7 +51,16 @@ def simulate(
 
     program = as_rules(rules).program
     traits = program.traits if program.traits and trait is None else [find_trait(program, trait, "--trait")]
-    _refuse_settings(program, traits, rows, mean, sd, correlation, blank)
+    most = MAX_CELLS // max(len(program.inputs), 10)
+    if not 1 <= rows <= most:
+        raise InputError(f"--rows must be from 1 to {most:,} for this file")
+    if not (abs(mean or 0) <= 1e6 and 0 <= (sd or 0) <= 1e6):
+        raise InputError("--mean must be a number within a million of 0, and --sd from 0 to a million")
+    if not (0 <= blank < 1 and 0 <= correlation <= 1):
+        raise InputError("--blank must be from 0 to under 1, and --correlation from 0 to 1")
+    name, times = Counter(item.input.name for trait in traits for item in trait.items).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"{name} is in more than one trait: choose which to draw from with --trait")
     random = np.random.default_rng(seed)
     columns: dict[str, Any] = {given.name: pa.nulls(rows, pa.int64()) for given in program.inputs if not given.tick}
     common = random.standard_normal(rows) * correlation**0.5
@@ -79,24 +88,3 @@ def _draw(model: str, item: TraitItem, levels: Floats, factor: Floats, random: n
 
 def _free_name(name: str, taken: dict[str, Any]) -> str:
     return _free_name(f"{name}_", taken) if fold(name) in map(fold, taken) else name
-
-
-def _refuse_settings(
-    program: Program,
-    traits: list[Trait],
-    rows: int,
-    mean: float | None,
-    sd: float | None,
-    correlation: float,
-    blank: float,
-) -> None:
-    most = MAX_CELLS // max(len(program.inputs), 10)
-    if not 1 <= rows <= most:
-        raise InputError(f"--rows must be from 1 to {most:,} for this file")
-    if not (abs(mean or 0) <= 1e6 and 0 <= (sd or 0) <= 1e6):
-        raise InputError("--mean must be a number within a million of 0, and --sd from 0 to a million")
-    if not (0 <= blank < 1 and 0 <= correlation <= 1):
-        raise InputError("--blank must be from 0 to under 1, and --correlation from 0 to 1")
-    name, times = Counter(item.input.name for trait in traits for item in trait.items).most_common(1)[0]
-    if times > 1:
-        raise InputError(f"{name} is in more than one trait: choose which to draw from with --trait")

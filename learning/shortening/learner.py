@@ -5,39 +5,27 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import InputError
 from ...rules import Rules
 from ...study.replay import replay
-from ..priorities import rising_order
 from .form.full_form import FullForm
 from .form.linked import JointTarget
 from .form.target import Target
-from .sample.arrays import ProblemMaker
+from .sample.arrays import ProblemMaker, Result
 from .sample.rows import Rows
 from .search.one_result import Candidate, TooShort
 from .search.policy import GO_ON, Policy
 from .search.problem import Array, Problem
 from .search.several_results import SharedSearch, length, together
-from .search.trade import JointPriorities, Trade
+from .search.trade import Trade
 from .writing.score_estimate import add_estimate
 from .writing.subscales import HeldTotal, held_total
 from .writing.writer import NO_STOPS, Writer
 
 ROWS_TO_REPLAY = 400
-
-
-class Result(NamedTuple):
-    """`truth` is the full form's own on the held-out rows. In `train` and `test`, blanks are filled in."""
-
-    target: Target
-    trade: Trade
-    train: Problem
-    test: Problem
-    truth: Array
 
 
 class ShortFormLearner:
@@ -49,31 +37,17 @@ class ShortFormLearner:
         limits = dict(zip(form.scales, form.shares_of(trade), strict=True)) if trade.limit else {}
         if trade.max_questions is not None and trade.max_questions >= items:
             trade = replace(trade, max_questions=None, questions=trade.questions or items)
-        self.trade, maker = trade, ProblemMaker(form, rows.study, held, trade, seed)
-
-        def split(target: Target, stand_in: Array) -> tuple[Problem, Problem]:
-            problem = maker.problem(target, stand_in)
-            return problem.take(np.flatnonzero(~held)), problem.take(np.flatnonzero(held))
-
-        self.results: dict[Target, Result] = {}
-        own_trades = trade.by_result({target.name: target.outcome_texts for target in form.targets})
-        for target, own, truth, stand_in in zip(form.targets, own_trades, rows.truths, rows.stand_ins, strict=True):
-            train, test = split(target, stand_in)
-            own = own.for_outcomes(target.outcome_texts, order_of(target, train))
-            self.results[target] = Result(target, own, train, test, truth[held])
+        self.trade, maker = trade, ProblemMaker(rows, held, trade, seed)
+        trades = trade.by_result({target.name: target.outcome_texts for target in form.targets})
+        self.results = {each: maker.result(each, own) for each, own in zip(form.targets, trades, strict=True)}
         for follower in form.followers:
             if self.results[follower.target].trade.priorities:
                 name, leader = follower.target.name, follower.leaders[0]
                 raise InputError(f"{name} follows from {leader}, so give its floor or cost to an outcome of {leader}")
         self.scales: list[Result] = []
         for scale in form.scales:
-            found = self.results[scale.members[0]]
-            if isinstance(scale, JointTarget):
-                stand_ins = [rows.stand_ins[form.targets.index(each)] for each in scale.members]
-                train, test = split(scale, scale.combined(stand_ins))
-                members = [self.results[each].trade.priorities for each in scale.members]
-                priorities = JointPriorities.of(members, scale.parts, train.ranking)
-                found = Result(scale, replace(trade, priorities=priorities), train, test, test.truth)
+            members = [self.results[each] for each in scale.members]
+            found = maker.joint_result(scale, members) if isinstance(scale, JointTarget) else members[0]
             limit = {"fixed" if trade.fixed else "max_questions": limits[scale]} if trade.limit else {}
             self.scales.append(found._replace(trade=replace(found.trade, **limit)))
         self.staged = [
@@ -90,18 +64,17 @@ class ShortFormLearner:
         except TooShort as error:
             raise InputError(f"{error}{self.form.why_not_shorter()}") from None
         rules = self.written(chosen)
-        for _ in range(3 if budget and self.gapped.any() else 0):
-            assert budget
+        if not budget or not self.gapped.any():
+            return rules
+        for _ in range(3):
             extra = self.extra_questions(rules, chosen)
-            if length(chosen) + extra <= budget + 0.01:
+            if (asked := length(chosen) + extra) <= budget + 0.01:
                 break
             try:
                 chosen = self.search.choose(min(budget - extra, length(chosen) - 0.01))
             except InputError:
-                shortest = f"{length(chosen) + extra:.2f}"
-                raise InputError(
-                    f"those who skip an item are asked more: --questions must be about {shortest}"
-                ) from None
+                message = f"those who skip an item are asked more: --questions must be about {asked:.2f}"
+                raise InputError(message) from None
             rules = self.written(chosen)
         return rules
 
@@ -146,13 +119,6 @@ class ShortFormLearner:
         for follower in self.form.followers:
             writer.add_follower(follower)
         return writer.rules()
-
-
-def order_of(target: Target, problem: Problem) -> tuple[int, ...] | None:
-    """A diagnosis in text has no order of its own. Outcomes otherwise run as they are declared."""
-    if target.diagnosed and isinstance(target.outcomes[0], str):
-        return rising_order(problem.truth, problem.scored.sum(axis=0), problem.outcomes)
-    return None
 
 
 def exact_without_data(form: FullForm) -> Rules:

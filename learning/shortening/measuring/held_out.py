@@ -15,13 +15,15 @@ from ....study.replay import Replay
 from ....study.truth import Truth
 from ....words import some
 from ...outcome_rates import floor_cautions
-from ..learner import Result, ShortFormLearner
+from ..learner import ShortFormLearner
+from ..sample.arrays import Result
 from ..search.one_result import Candidate
 from ..search.problem import LEAST_CASES, Array
 from ..search.several_results import together
 from .baselines import curtailment_curve, joined, tree_curve
+from .curves import TradeCurves
 from .figures import Figures, JointFigures, ScoreFigures, joint_figures, outcome_figures, score_figures
-from .report import Subgroups, TradeCurves
+from .report import Subgroups
 
 CURVE_POINTS = 16
 

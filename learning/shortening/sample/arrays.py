@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,25 +13,51 @@ from ....responses.answers import Answers
 from ....rules import Rules
 from ....study.answers import as_scored
 from ....study.replay import replay
-from ....study.study import Study
 from ...drafting.rule_file import Draft, assemble
 from ...drafting.skip_logic import passed_over, without_answers
-from ..form.full_form import FullForm
+from ...priorities import rising_order
+from ..form.linked import JointTarget
 from ..form.target import Target
 from ..search.population import fill_blanks
 from ..search.problem import Array, Problem
-from ..search.trade import Trade
+from ..search.trade import JointPriorities, Trade
 from ..writing.writer import Writer
-from .rows import levels_of
+from .rows import Rows, levels_of
 
 USUALLY = 0.75
+
+
+class Result(NamedTuple):
+    """`truth` is the full form's own on the held-out rows. In `train` and `test`, blanks are filled in."""
+
+    target: Target
+    trade: Trade
+    train: Problem
+    test: Problem
+    truth: Array
 
 
 class ProblemMaker:
     """Blanks are filled in from each row's other answers, among the training rows and the `held` ones apart."""
 
-    def __init__(self, form: FullForm, study: Study, held: Array, trade: Trade, seed: int) -> None:
-        self.form, self.study, self.held, self.trade, self.seed = form, study, held, trade, seed
+    def __init__(self, rows: Rows, held: Array, trade: Trade, seed: int) -> None:
+        self.rows, self.form, self.study = rows, rows.form, rows.study
+        self.held, self.trade, self.seed = held, trade, seed
+
+    def result(self, target: Target, trade: Trade) -> Result:
+        train, test = self.split(self.problem(target, self.rows.stand_ins[target]))
+        trade = trade.for_outcomes(target.outcome_texts, order_of(target, train))
+        return Result(target, trade, train, test, self.rows.truths[target][self.held])
+
+    def joint_result(self, joint: JointTarget, members: list[Result]) -> Result:
+        train, test = self.split(
+            self.problem(joint, joint.combined([self.rows.stand_ins[each] for each in joint.members]))
+        )
+        priorities = JointPriorities.of([each.trade.priorities for each in members], joint.parts, train.ranking)
+        return Result(joint, replace(self.trade, priorities=priorities), train, test, test.truth)
+
+    def split(self, problem: Problem) -> tuple[Problem, Problem]:
+        return problem.take(np.flatnonzero(~self.held)), problem.take(np.flatnonzero(self.held))
 
     def problem(self, target: Target, stand_in: Array) -> Problem:
         """`stand_in` is the truth of a row for which the filled answers give none."""
@@ -102,6 +129,13 @@ class ProblemMaker:
             if form.program.alerts:
                 needs |= asked_by(assemble(Draft([], []), instrument=form.program), recorded, form.required)
         return dict(zip(form.required, needs.T, strict=True))
+
+
+def order_of(target: Target, problem: Problem) -> tuple[int, ...] | None:
+    """A diagnosis in text has no order of its own. Outcomes otherwise run as they are declared."""
+    if target.diagnosed and isinstance(target.outcomes[0], str):
+        return rising_order(problem.truth, problem.scored.sum(axis=0), problem.outcomes)
+    return None
 
 
 def asked_by(rules: Rules, answers: Answers, items: list[Input]) -> Array:

@@ -13,13 +13,12 @@ from ....grammar.source import fold
 from ....responses.answers import Answers
 from ....responses.options import refuse_unused_options
 from ....responses.table import Table
-from ....study.answers import as_scored
 from ....study.design import Design
 from ....study.labels import truth_from_column
 from ....study.study import Study
 from ....study.truth import Truth
-from ....words import counted, some
-from ...drafting.skip_logic import any_code, passed_over, without_answers
+from ....words import some
+from ...drafting.skip_logic import any_code, as_asked
 from ..form.full_form import FullForm
 from ..form.summands import MOST_ANSWERS, Blanks, KeyedItem, keyed, summable
 from ..form.target import MOST_OUTCOMES, Outcome, Target
@@ -36,8 +35,8 @@ class Rows(NamedTuple):
 
     form: FullForm
     study: Study
-    truths: list[Array]
-    stand_ins: list[Array]
+    truths: dict[Target, Array]
+    stand_ins: dict[Target, Array]
     notes: list[str]
 
 
@@ -46,7 +45,7 @@ def read_rows(form: FullForm, table: Table, label: str | None, design: Design, c
     program, targets = form.program, form.targets
     study = Study.read(table, program, form.inputs)
     refuse_unused_options(table, [program], [*filter(None, [label]), *design.columns, *columns])
-    study, passed, notes = as_asked(study, form)
+    study, passed, notes = as_asked(study, program)
     if label is None:
         truths = [target.truth(study.recorded) for target in targets]
         lowest = np.where(
@@ -70,27 +69,14 @@ def read_rows(form: FullForm, table: Table, label: str | None, design: Design, c
     gaps = np.isnan(study.whole.values).sum(axis=0) - passed.sum(axis=0) + study.whole.invalid.sum(axis=0)
     worst = f" ({study.whole.names[gaps.argmax()]} is most often without a valid answer)" if gaps.max() > 0 else ""
     study.require(LEAST_ROWS, f"{worst}; shorten needs {LEAST_ROWS}, and --exact needs none")
-    truths, stand_ins = ([each[study.rows] for each in part] for part in (truths, stand_ins))
-    for at, (target, truth) in enumerate(zip(targets, stand_ins, strict=True)):
+    known, filled = {}, {}
+    for target, items, truth, stand_in in zip(targets, summed, truths, stand_ins, strict=True):
         if target.outcomes:
-            refuse_rare_outcomes(target, truth, label)
+            refuse_rare_outcomes(target, stand_in[study.rows], label)
         if target.bands is None:
-            targets = [*targets[:at], with_learned_keys(target, study, truth, summed[at]), *targets[at + 1 :]]
-    return Rows(replace(form, targets=targets), study, truths, stand_ins, notes)
-
-
-def as_asked(study: Study, form: FullForm) -> tuple[Study, Array, list[str]]:
-    """Without any answer that skip logic would not have asked for: no interview can know it."""
-    passed = passed_over(form.program, study.recorded)
-    if not passed.any():
-        return study, passed, []
-    recorded = without_answers(study.recorded, passed)
-    asked = replace(study, recorded=recorded, answers=as_scored(form.program, recorded))
-    changed = (passed & ~np.isnan(study.recorded.values) & (study.answers.values != asked.answers.values)).any(axis=1)
-    notes = [
-        f"Answers that skip logic would not have asked for were set aside in {counted(int(changed.sum()), 'row')}."
-    ]
-    return asked, passed, notes if changed.any() else []
+            target = with_learned_keys(target, study, stand_in[study.rows], items)
+        known[target], filled[target] = truth[study.rows], stand_in[study.rows]
+    return Rows(replace(form, targets=list(known)), study, known, filled, notes)
 
 
 def levels_of(study: Study, summands: list[KeyedItem]) -> Array:
