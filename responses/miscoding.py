@@ -24,8 +24,6 @@ LARGEST_SCALE = 11
 OUTNUMBER = 20
 ANSWERS_TO_JUDGE_ONE_COLUMN = 30
 ANSWERS_TO_MISS_ZERO = 100
-# Where no answer is 0, by how many the 1s must outnumber the top code. Severe respondents have few 1s.
-LEAD_OF_ONES = 10
 # What a hint has in the place of an answer that only the user knows.
 ANSWER = "ANSWER"
 
@@ -35,7 +33,7 @@ Counts = Counter[int]
 class Misfit(NamedTuple):
     """The numbers that are `stored` for a scale. If they are `paired`, there is one for each of its codes, in order.
 
-    With `topless`, the last is in one cell at most, and the evidence is that the scale's 0 is in none.
+    With `topless`, the last is in no row, and the only evidence is that the scale's 0 is in none either.
     """
 
     stored: tuple[int, ...]
@@ -79,8 +77,8 @@ def _shift(codes: list[int], counts: Counts) -> int:
     return best
 
 
-def misfit(codes: list[int], counts: Counts, items: int = 0) -> Misfit | None:
-    """How whole numbers fail to fit a scale's sorted `codes`, if they do. They may be pooled from `items` items."""
+def misfit(codes: list[int], counts: Counts, all_items: bool = False) -> Misfit | None:
+    """How whole numbers fail to fit a scale's sorted `codes`, if they do. They may be those of `all_items` on it."""
     counts, total, size = +counts, counts.total(), len(codes)
     low, high = codes[0], codes[-1]
     plain = [value for value in sorted(counts) if value in codes or not looks_missing(value, high)]
@@ -100,8 +98,8 @@ def misfit(codes: list[int], counts: Counts, items: int = 0) -> Misfit | None:
     if low != 0:
         return None
     if counts[0]:
-        return Misfit(tuple(used), paired=False) if items and _goes_a_step_further(high, counts) else None
-    if items and _counts_from_one(codes, counts, items):
+        return Misfit(tuple(used), paired=False) if all_items and _has_zeros_for_blanks(high, counts) else None
+    if all_items and size >= 4 and total >= ANSWERS_TO_MISS_ZERO and all(counts[code] for code in codes[1:]):
         if size == high + 1 and used[-1] <= size:
             return Misfit(tuple(range(1, size + 1)), topless=True)
         return Misfit(tuple(used), paired=False)
@@ -111,20 +109,12 @@ def misfit(codes: list[int], counts: Counts, items: int = 0) -> Misfit | None:
     return None
 
 
-def _goes_a_step_further(high: int, counts: Counts) -> bool:
-    """As a longer scale does, or one from 1 that stores 0 for no answer. Strays are rarer than the top answer."""
-    beyond, total = counts[high + 1], counts.total()
-    is_an_answer = counts[1] > 2 * counts[0] or (2 * beyond > counts[high] and beyond * 20 > total)
-    return total >= ANSWERS_TO_MISS_ZERO and beyond * 50 > total and is_an_answer and not is_missing_number(high + 1)
-
-
-def _counts_from_one(codes: list[int], counts: Counts, items: int) -> bool:
-    """For answers of which none is 0."""
-    high, total = codes[-1], counts.total()
-    if len(codes) >= 4 and total >= ANSWERS_TO_MISS_ZERO and all(counts[code] for code in codes[1:]):
-        return True
-    led_by_ones = all(counts[1] > counts[code] for code in codes[2:]) and counts[1] - counts[high] >= LEAD_OF_ONES
-    return items > 1 and len(codes) > 2 and (led_by_ones or (counts[high + 1] > 0 and total >= LEAD_OF_ONES))
+def _has_zeros_for_blanks(high: int, counts: Counts) -> bool:
+    """A scale from 1 that stores 0 for no answer has few 0s, and goes a step past the top."""
+    total = counts.total()
+    few_zeros = counts[0] * 10 < total and counts[0] * 2 < counts[1]
+    goes_on = counts[high + 1] * 50 > total and not is_missing_number(high + 1)
+    return total >= ANSWERS_TO_MISS_ZERO and few_zeros and goes_on
 
 
 def groups(inputs: Iterable[Input], program: Program | None = None) -> list[list[Input]]:
@@ -141,10 +131,7 @@ def misfits(seen: Mapping[Input, Counts]) -> dict[Misfit, list[Input]]:
     """`seen` counts the whole numbers, valid or not, of each input in a group."""
     group = list(seen)
     codes, found = sorted(group[0].domain.values()), defaultdict(list)
-    # One respondent may well answer no 0, and one short row that is repeated says no more than it does once.
-    several = any(len(+own) > 1 or (own.total() > 1 and len(group) > 4) for own in seen.values())
-    items = len(group) if several and group[0].is_item else 0
-    pooled = misfit(codes, sum((seen[given] for given in group), Counts()), items)
+    pooled = misfit(codes, sum((seen[given] for given in group), Counts()), all_items=group[0].is_item)
     judged = (given for given in group if seen[given].total() >= ANSWERS_TO_JUDGE_ONE_COLUMN)
     alone = {given: misfit(codes, seen[given]) for given in judged}
     if pooled and 0 in pooled.stored and not pooled.paired and any(alone.values()):  # Those columns explain it.
@@ -221,14 +208,21 @@ def refuse_miscoded(
 
 
 def doubts(evidence: Iterable[Mapping[Input, Counts]]) -> list[Note]:
-    """Many answers with no 0 are not refused where they pile up at the top, as on a scale of abilities."""
+    """A shift cannot be proved on a short scale or a partly used one, or where 0 was stored for no answer."""
     notes = []
     for seen in evidence:
-        first, counts = next(iter(seen)), sum(seen.values(), Counts())
-        from_zero = first.is_item and first.domain.low == 0
-        if from_zero and counts.total() >= ANSWERS_TO_MISS_ZERO and counts[1] and not counts[0]:
-            odd = f"no answer to {some([given.name for given in seen], 4)} is 0"
-            notes.append(Note(f"{odd}. If they count from 1, the results are wrong: see --codes", "warning"))
+        group = list(seen)
+        counts, domain = sum((seen[given] for given in group), Counts()), group[0].domain
+        beyond, names = int(domain.high) + 1, some([given.name for given in group], 4)
+        if not group[0].is_item or domain.low != 0 or counts.total() < ANSWERS_TO_MISS_ZERO:
+            continue
+        if counts[1] and not counts[0]:
+            odd = f"no answer to {names} is 0"
+        elif counts[beyond] * 50 > counts.total():
+            odd = f"{counts[beyond] / counts.total():.0%} of the answers to {names} are {beyond}"
+        else:
+            continue
+        notes.append(Note(f"{odd}. If they count from 1, the results are wrong: see --codes", "warning"))
     return notes
 
 

@@ -156,7 +156,7 @@ def test_score_file_never_overwrites_its_rule_file(files):
 
 
 def test_a_note_on_the_data_carries_its_severity(files):
-    [note] = pickle.loads(pickle.dumps(rulescore.score_file("form", 3 - X.clip(1, 2), "scored.csv"))).notes
+    [note] = pickle.loads(pickle.dumps(rulescore.score_file("form", X.clip(1, 2), "scored.csv"))).notes
     assert (note.severity, note) == ("warning", f"warning: {note.message}")
 
 

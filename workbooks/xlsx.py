@@ -70,8 +70,7 @@ class Sheets:
         """A sheet with a far cell is refused."""
         height = width = filled = 0
         unvalued: Formulas = {}
-        zeros: Formulas = {}
-        calculated = set[int]()
+        zeros: Formulas | None = {} if self._to_calculate else None
         for chunk in self._chunks(title):
             filled += (chunk.count(b"</v>") or chunk.count(b":v>") // 2) + chunk.count(b"</is>")
             height, width = _reach(chunk, height, width)
@@ -79,13 +78,13 @@ class Sheets:
                 is_empty_text = cell["stored"] and re.search(rb"""\bt=["'](?:str|inlineStr)""", cell["attributes"])
                 if not cell["value"] and not is_empty_text:
                     unvalued[self._place(cell)] = _formula(cell)
-                elif self._to_calculate and cell["value"] == b"0":
+                elif cell["value"] != b"0":
+                    zeros = None
+                elif zeros is not None:
                     zeros[self._place(cell)] = _formula(cell)
-                elif self._to_calculate and (place := _PLACE.search(cell["attributes"])):
-                    calculated.add(_column_number(place[1]) - 1)
         refuse_far_cell(self.name, title, height, width, filled)
         # XlsxWriter, and so pandas, stores 0 for every formula, and asks for the workbook to be calculated on opening.
-        return unvalued | {place: formula for place, formula in zeros.items() if place[1] not in calculated}
+        return unvalued | (zeros or {})
 
     def _place(self, cell: re.Match[bytes]) -> tuple[int, int]:
         place = _PLACE.search(cell["attributes"])

@@ -1,7 +1,7 @@
 """The sets of columns that could be a series of items, each with what speaks for it and against it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import groupby
@@ -59,38 +59,22 @@ class Search:
         best: dict[tuple[int, ...], Candidate] = {}
         for candidate in sorted(found, key=lambda one: (bool(one.doubt), -one.strength)):
             best.setdefault(tuple(candidate.columns.values()), candidate)
-        return [self._unless_contested(one, best.values()) for one in best.values()]
+        return [self._unless_anothers(one) for one in best.values()]
 
-    def _unless_contested(self, own: Candidate, found: Iterable[Candidate]) -> Candidate:
-        """A run with no name is this instrument only because nothing else in the table could be."""
+    def _unless_anothers(self, own: Candidate) -> Candidate:
+        """A run with no name may have another instrument's in its question, or in its total or REDCap's status."""
         if own.doubt or own.strength != Strength.NUMBERING:
             return own
-        positions = list(own.columns.values())
-        run = next(run for run in self.runs if set(positions) <= set(run.positions))
-        numbered = {at for other in self.runs for at in other.positions}
-        loose = [one for one in self.profiles if one.position not in numbered]
-        if other := self._other_name(run, loose):
-            return replace(own, doubt=f"the name {other} goes with them, which is another instrument's")
-        size, fit = len(positions), self._fit(list(own.columns), positions)[0]
-        fitting = {one.position for one in loose if one.fit(self.series[0]) >= fit}
-        rivals = [list(one.columns.values()) for one in found if one.paired and one.doubt]
-        rivals += [block[:size] for block in _stretches([at in fitting for at in range(len(self.profiles))])]
-        for rival in rivals:
-            if len(rival) == size and set(rival).isdisjoint(run.positions):
-                theirs, telling = self._fit(self.series, rival)
-                if telling and theirs >= fit:
-                    return replace(own, doubt=f"the columns from {self.profiles[rival[0]].name[:40]} fit as well")
-        return own
-
-    def _other_name(self, run: Run, loose: Sequence[Profile]) -> str | None:
-        """In capitals in the run's question, or in the column after it, as a total or REDCap's status has it."""
-        question = commonprefix([self.profiles[at].wording for at in run.positions])
-        names = re.findall(r"\b[A-Z]{3,}", question)
-        if not any(bears(one.name[:30], self.titles) for one in loose):
-            names += [one.name for one in loose if one.position == max(run.positions) + 1 and " " not in one.name]
-        if any(bears(name, self.titles) for name in names):
-            return None
-        return next(filter(None, map(other_instrument, names)), None)
+        run = next(run for run in self.runs if set(own.columns.values()) <= set(run.positions))
+        members = [self.profiles[at] for at in run.positions]
+        names = re.findall(r"\b[A-Z]{3,}", commonprefix([one.wording for one in members]))
+        for after in self.profiles[max(run.positions) + 1 :][:1]:
+            if other_instrument(after.name) and (after.name.endswith("_complete") or after.is_total_of(members)):
+                names.append(after.name)
+        other = next(filter(None, map(other_instrument, names)), None)
+        if not other or any(bears(name, self.titles) for name in names):
+            return own
+        return replace(own, doubt=f"the name {other} goes with them, which is another instrument's")
 
     def _fit(self, form: Sequence[Input], positions: Sequence[int]) -> tuple[Fit, bool]:
         """An item of a longer form that is not ours is judged as our first is."""

@@ -158,9 +158,7 @@ class _Reading:
             coding.sure = dict.fromkeys(coding.sure, ANSWER)
             coding.hold("nothing shows which is which")
         elif misfit.topless and not proved:
-            top = misfit.stored[-1]
-            at_top = f"only one is {top}" if self.answers[top] else f"none is {top} either"
-            coding.hold(f"no answer is 0, but {at_top}")
+            coding.hold(f"no answer is 0, but none is {misfit.stored[-1]} either")
         elif not misfit.unbroken and not proved:
             coding.hold("a survey tool numbers choices as they were added, which may not be their order")
         return coding

@@ -88,6 +88,15 @@ class Profile:
         others = self.counts - self.answers(given)
         return Counter({value: count for value, count in others.items() if self.read(given, value) is not None})
 
+    def is_total_of(self, members: Sequence["Profile"]) -> bool:
+        """Whether it is their sum in every complete row, but for a shift of their codes."""
+        if self.table.long:
+            return False
+        total = measurements(self.column, self.table, plain=True)
+        gaps = total - sum(measurements(one.column, one.table, plain=True) for one in members)
+        complete = ~np.isnan(gaps)
+        return len(np.unique(total[complete])) > 2 and len(np.unique(gaps[complete])) == 1
+
     def fit(self, given: Input) -> Fit:
         key = given.domain, id(self.site.readers[given.name])
         if key not in self._fits:

@@ -29,7 +29,6 @@ from .settings import Settings
 SEPARATORS = "\t;|,"
 BLOCK = 1 << 21
 LONGEST_ROW = 1 << 24
-_ROWS_TO_SHOW_A_STUB = 20
 _DISK_BLOCK = 4096  # A full disk or a stopped copy leaves a whole number of them.
 _room_for_long_cells = RaisedLimit(csv.field_size_limit, csv.field_size_limit, 4 * LONGEST_ROW)
 
@@ -112,13 +111,11 @@ def _batches(lines: TextIO, name: str, settings: Settings) -> Iterator[Table]:
 
 
 def _refuse_cut_cell(last: Table, lines: TextIO, line: int) -> None:
-    """Many programs end a whole file with no line end, so that alone shows nothing."""
-    *above, own = np.diff(text_buffers(last.columns[-1].cells)[0]).tolist()
-    is_stub = len(above) >= _ROWS_TO_SHOW_A_STUB and own < min(above) and above.count(min(above)) >= 5
-    if is_stub or lines.buffer.tell() % _DISK_BLOCK == 0:
-        sign = "its last cell is shorter than any above it" if is_stub else "it ends with a block of the disk"
+    """Many whole files have no last line end, and a short last cell. Hardly any also ends with a block of the disk."""
+    lengths = np.diff(text_buffers(last.columns[-1].cells)[0])
+    if lines.buffer.tell() % _DISK_BLOCK == 0 and lengths[-1] < np.median(lengths):
         raise InputError(
-            f"{last.name}, line {line}: the file seems to be cut short, since it has no last line end and {sign}. "
+            f"{last.name}, line {line}: the file seems to be cut short in its last cell, as by a full disk. "
             "Copy or export it again or, if it is whole, end that line"
         )
 

@@ -64,7 +64,7 @@ def test_a_field_coded_1_and_2_is_refused_and_ages_past_a_limit_are_not(tmp_path
 
 
 def test_a_shift_that_cannot_be_proved_is_warned_of_even_when_quiet(tmp_path):
-    assert score(tmp_path, table([1, 2, 2]), "--quiet").said.startswith("warning: no answer to Q1, Q2 is 0")
+    assert score(tmp_path, table([1, 2]), "--quiet").said.startswith("warning: no answer to Q1, Q2 is 0")
 
 
 def test_the_summary_counts_outcomes_alerts_and_bad_values(tmp_path):
@@ -81,23 +81,20 @@ def test_the_summary_counts_outcomes_alerts_and_bad_values(tmp_path):
     ]
 
 
-def test_a_shift_hidden_by_zeros_for_no_answer_is_refused(tmp_path):
-    assert "fit 0..4" in score(tmp_path, table(range(5))).error
+def test_a_shift_hidden_by_zeros_for_no_answer_is_warned_of(tmp_path):
+    assert "of the answers to Q1, Q2 are 4" in score(tmp_path, table(range(5))).said
 
 
-def phq9(*rows):
-    return {f"PHQ{at + 1}": [int(row[at]) for row in rows] for at in range(9)}
+def test_it_is_refused_where_the_zeros_are_few(tmp_path):
+    content = "Q1,Q2\n" + "1,1\n" * 40 + "2,3\n3,2\n" * 5 + "4,0\n0,4\n" * 3
+    assert "fit 0..4" in score(tmp_path, content).error
+    assert score(tmp_path, content + "0,0\n" * 10).column("status").count("invalid") == 6
 
 
-@pytest.mark.parametrize("rows", [("111111111",) * 2, ("121131111", "222111211"), ("232423322", "222322212")])
-def test_a_few_respondents_on_a_scale_from_1_are_refused(rows):
-    with pytest.raises(rulescore.InputError, match="add --codes frequency:1=0,2=1,3=2,4=3"):
-        rulescore.load("phq9").score_table(phq9(*rows))
-
-
-@pytest.mark.parametrize("rows", [("333333333",), ("111111111",), ("332123321", "233332211", "222222221")])
-def test_one_respondent_or_a_few_severe_ones_need_no_0(rows):
-    assert rulescore.load("phq9").score_table(phq9(*rows))["total"] == [sum(map(int, row)) for row in rows]
+@pytest.mark.parametrize("rows", [("333333333",), ("111111111",) * 2, ("332123321", "233332211", "222222221")])
+def test_a_few_respondents_need_no_0(rows):
+    answers = {f"PHQ{at + 1}": [int(row[at]) for row in rows] for at in range(9)}
+    assert rulescore.load("phq9").score_table(answers)["total"] == [sum(map(int, row)) for row in rows]
 
 
 def test_labels_are_never_taken_for_a_shifted_scale(tmp_path):
@@ -136,7 +133,7 @@ def test_a_scale_from_1_where_nobody_chose_the_top_is_refused_from_100_answers(t
     assert len(score(tmp_path, table(range(1, 4), rows=49)).rows) == 49
     assert len(score(tmp_path, shifted + "0,1\n").rows) == 51
     assert len(score(tmp_path, shifted, "--codes", "frequency:0=0,1=1,2=2,3=3").rows) == 50
-    for domain, stored in (("0..2", [1, 2, 2]), ("1..4", [2, 3, 4])):
+    for domain, stored in (("0..2", [1, 2]), ("1..4", [2, 3, 4])):
         assert len(score(tmp_path, table(stored), rules=f"ITEM Q1, Q2: {domain}\nSCORE t = Q1 + Q2").rows) == 60
 
 

@@ -458,16 +458,6 @@ def test_an_xlsb_column_with_no_result_is_refused_beside_a_calculated_one(tmp_pa
     assert "no stored value" in score(tmp_path, zipped(parts)).error
 
 
-def test_so_is_an_xlsx_column_of_the_writers_zeros_invalid(tmp_path):
-    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
-        cells = book.add_worksheet()
-        cells.write_row(0, 0, ["Q1", "Q2"])
-        cells.write_formula(1, 0, "=1+1", None, 2)
-        cells.write_formula(1, 1, "=1+2")
-    scored = score(tmp_path, path)
-    assert (scored.column("Q1"), scored.column("status")) == (["2"], ["invalid"])
-
-
 @pytest.mark.parametrize(("flags", "totals"), [((0, 2), ["3", ""]), ((2, 2), ["3", "1"]), ((0, 0), ["3", "1"])])
 def test_a_formula_added_to_a_calculated_xls_file_is_invalid(tmp_path, flags, totals):
     """The flag 2 asks for a formula to be calculated on opening. LibreOffice sets it on all, with their results."""

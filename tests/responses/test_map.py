@@ -116,8 +116,7 @@ def test_a_short_form_is_found_in_its_long_form_only_if_they_share_their_items()
         (frame(numbered("Q{}"), ANSWERS // 3), "do not show that they are on this scale"),
         (frame(numbered("Q{}"), simulated(9, top=6)), "no column was found"),
         (frame(numbered("Q{}"), bdi_total=ANSWERS.sum(axis=1)), "another instrument's"),
-        (frame(numbered("A{}") + numbered("B{}", 10), simulated(19)), "from B1 fit as well"),
-        (frame(numbered("Q{}") + "uno dos tres cuatro cinco seis siete ocho nueve".split(), simulated(18)), "from uno"),
+        (frame(numbered("Q{}"), bdi_complete=2), "another instrument's"),
         (frame(numbered("bdi{}")), "no column was found"),
         (frame(numbered("phq_{}", 8), ANSWERS[:, :8]), "8 columns for 9 items"),
         (
@@ -182,9 +181,8 @@ def test_a_scale_from_1_with_no_top_answer_is_offered_and_not_taken():
     assert_right(data, ANSWERS.clip(0, 2), uncomment=True)
 
 
-def test_so_it_is_where_one_cell_could_be_a_slip():
-    severe = np.array([[2, 3, 2, 4, 2, 3, 3, 2, 2], [2, 2, 2, 3, 2, 1, 2, 1, 2]])
-    assert_uncertain("phq9", frame(numbered("phq_{}"), severe), "only one is 4")
+def test_a_single_run_is_enough_beside_the_total_of_other_columns():
+    assert_right(frame(numbered("Q{}"), bdi_total=simulated(21, seed=1).sum(axis=1)))
 
 
 def test_value_labels_give_codes_and_missing_codes():

@@ -204,11 +204,8 @@ def test_any_bytes_give_a_table_or_a_message(tmp_path_factory, content):
 
 
 @pytest.mark.parametrize(("last", "cut"), [("9,0,3", "9,0,"), ("9,0,Several days", "9,0,Sev")])
-def test_a_file_that_is_cut_in_its_last_cell_is_refused(tmp_path, last, cut):
+def test_a_file_that_a_full_disk_cut_in_its_last_cell_is_refused(tmp_path, last, cut):
     rows = "id,Q1,Q2\n" + f"{last}\n" * 20
-    assert "line 22: the file seems to be cut short" in score(tmp_path, rows + cut).error
-    assert len(score(tmp_path, rows + last).rows) == len(score(tmp_path, rows + cut + "\n").rows) == 21
-
-
-def test_so_is_one_that_ends_with_a_block_of_the_disk(tmp_path):
-    assert "cut short" in score(tmp_path, ("Q1,Q2,note\n0,0," + "x" * 5000)[:4096]).error
+    assert "line 22: the file seems to be cut short" in score(tmp_path, (rows + cut).rjust(4096)).error
+    for whole in (rows + cut, (rows + last).rjust(4096), (rows + cut).rjust(4096) + "\n"):
+        assert len(score(tmp_path, whole).rows) == 21

@@ -61,7 +61,7 @@ def flowsheet(seed, people=40, unreadable_times=True):
                 recorded = time.isoformat(dice.choice(" T") if unreadable_times else " ")
                 if dice.random() < 0.02:
                     recorded = dice.choice([None, "9/30/2025", "2025-02-30 10:00:00"]) if unreadable_times else None
-                value = dice.choice([*_ANSWERS, "declined", "40"])
+                value = dice.choice([*_ANSWERS, "declined", "4"])
                 entered = dice.choice([len(rows) + 1] * 12 + [0, 0, None])
                 own = dice.choice([gender] * 40 + [None, "female", "x"])
                 rows.append(dict(zip(COLUMNS, (person, visit, item, value, recorded, entered, own), strict=True)))
