@@ -73,11 +73,11 @@ class Policy:
         rows, sums = np.arange(count), np.zeros(count, dtype=np.int32)
         for stage, actions in enumerate(self.actions):
             if stage:
-                sums += problem.scored[self.order[stage - 1], rows]
-            action = actions[sums]
-            done = action != GO_ON
-            called[rows[done]], stages[rows[done]] = action[done], stage
-            rows, sums = rows[~done], sums[~done]
+                sums += problem.scored[self.order[stage - 1]].take(rows)
+            action = actions.take(sums)
+            called[rows], stages[rows] = action, stage
+            going = np.flatnonzero(action == GO_ON)
+            rows, sums = rows.take(going), sums.take(going)
         return called, stages
 
     def settled(self, earliest: int) -> Policy:
