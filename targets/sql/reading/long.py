@@ -10,6 +10,7 @@ from ..query import ROW, Select
 from . import doubts, ticks, times
 from .long_rows import LongRows
 from .pivot import Pivot
+from .shifts import short_scales
 from .sources import Slot, nothing_code
 
 
@@ -28,7 +29,7 @@ class LongSource(LongRows):
         lists = {slot: ticks.Pieces(query, slot) for slot in self.rows if slot.is_list}
         for slot, each in lists.items():
             columns[each.column] = case([(self.is_one_of([slot]), self.first_of(each.marked))], None)
-        scales = {} if self.settings.self_test else self._scales(columns)
+        stored = {} if self.settings.self_test else self._as_stored(columns)
         clock = _Clock(self)
         remark = (
             "The answers' rows. A value is NULL if it is blank, and no answer's code, such as -1, if it is invalid."
@@ -37,7 +38,7 @@ class LongSource(LongRows):
         query.start("rows", remark, Select(columns | clock.stored, rows, where=wanted, fenced=True))
         query.layers[-1].hint = dialect.pivot_fence
         if not self.settings.self_test:  # Its cases are no sample of a table.
-            pivot.doubts = doubts.add_long_doubts(self, scales)
+            pivot.doubts = doubts.add_long_doubts(self, stored)
         ticks.add_lists(query, list(lists.values()))
 
         def answer(slot: Slot) -> str:
@@ -63,18 +64,16 @@ class LongSource(LongRows):
         pivot.values |= dict.fromkeys(self.rows, value)
         pivot.add()
 
-    def _scales(self, columns: dict[str, str]) -> dict[str, list[list[Slot]]]:
-        """Add the `columns` by which the whole table is judged, and give the scales whose text each has."""
+    def _as_stored(self, columns: dict[str, str]) -> dict[str, list[Slot]]:
+        """Add the `columns` by which the whole table is judged, and give the slots whose text each has."""
+        shown, stored = self.dialect.shown, {}
         columns[self.name(self.layout.item)] = self.stored(self.layout.item)
-        shown = self.dialect.shown
-        stored = {self.first_of(lambda column: shown.format(x=column)): self.rows}
-        stored |= {shown.format(x=self.stored_beside(slot)): [slot] for slot in self.beside}
-        scales = {}
-        for text, slots in stored.items():
-            if own := doubts.short_scales(self, slots):
+        texts = [(self.first_of(lambda column: shown.format(x=column)), self.rows)]
+        for text, slots in texts + [(shown.format(x=self.stored_beside(slot)), [slot]) for slot in self.beside]:
+            if short_scales(self, slots):
                 name = self.query.column("as_stored")
-                columns[name], scales[name] = text, own
-        return scales
+                columns[name], stored[name] = text, slots
+        return stored
 
     def _without_missing(self, slot: Slot, value: str) -> str:
         """Missing codes are taken out before duplicates are compared."""

@@ -44,7 +44,7 @@ class Pivot:
         self.ticked: dict[Input, Sql] = {}
         self.number = self.time = self.is_last = ""
         self.spoiling: dict[str, list[Slot]] = {}  # Columns that are 1 where these slots are not of one whole form.
-        self.doubts = Doubts([], {})
+        self.doubts = Doubts()
         rows = source.rows
         self.size = round(math.sqrt(len(rows) / 2)) if len(rows) > _MOST_IN_ONE_STAGE else len(rows)
         self.places = [

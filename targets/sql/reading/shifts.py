@@ -1,0 +1,67 @@
+"""The signs that a scale is stored from another number, such as 0 to 3 as 1 to 4."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from .. import quoting
+from ..fragments import TEST, Sql, all_of, among, any_of
+from .sources import Slot, Source
+
+_MOST_CODES = 11  # Beyond this many, as with ages, an unused end is no evidence.
+_PAST_THE_END, _LEAD_OF_ONES, _ANSWERS_TO_MISS_ZERO = 2, 10, 100
+
+
+class Shift:
+    """The `slots` of one scale, stored `by` one too high or too low, so that its `end` never occurs.
+
+    A scale from 1 is most often stored from 0, and any other one too high.
+    """
+
+    def __init__(self, slots: list[Slot], by: int = 0) -> None:
+        first, domain = slots[0], slots[0].given.domain
+        self.slots, self.inputs, self.name = slots, [slot.given for slot in slots], domain.scale or first.name
+        self.codes, self.by = range(int(domain.low), int(domain.high) + 1), by or (-1 if domain.low == 1 else 1)
+        self.end, self.past = (
+            (self.codes[0], self.codes[-1] + 1) if self.by > 0 else (self.codes[-1], self.codes[0] - 1)
+        )
+        self.labels_of_end = [
+            text for text, code in first.decoder.spellings().items() if code == self.end and text != str(code)
+        ]
+        self.stored = f"{self.codes[0] + self.by} to {self.codes[-1] + self.by}"
+        self.remark = f"With no {self.end} in the table, {self.name} may be stored as {self.stored}: see --codes."
+
+    def signs(self, count: Callable[[int], str]) -> list[Sql]:
+        """Given that the end never occurs: the number past the other does, or 1 is as common as a lowest answer is."""
+        signs = (
+            [f"{count(self.past)} >= {_PAST_THE_END}"] if self.past not in self.slots[0].decoder.reader.listed else []
+        )
+        if self.end == 0 and len(self.codes) > 2 and len(self.slots) > 1:
+            signs.append(f"{count(1)} - {count(self.codes[-1])} >= {_LEAD_OF_ONES}")
+        return [Sql(sign, TEST) for sign in signs]
+
+    def among_counts(self, source: Source, own: str, text: str, rows: str) -> Sql:
+        """For a layer that counts the `rows` with each stored `text`. The test `own` picks the scale's."""
+
+        def count(*numbers: int) -> str:
+            texts = [*map(str, numbers), *(self.labels_of_end if self.end in numbers else ())]
+            tests = [among(text, [quoting.string(source.dialect, each) for each in texts])]
+            tests += [Sql(f"{text} LIKE '{number}.0%'", TEST) for number in numbers]
+            return f"SUM(CASE WHEN {own} AND {any_of(tests).within(TEST)} THEN {rows} ELSE 0 END)"
+
+        signs = self.signs(count)
+        if self.end == 0 and len(self.codes) > 3 and self.inputs[0].is_item:
+            many = [f"{count(*self.codes[1:])} >= {_ANSWERS_TO_MISS_ZERO}", f"{count(1)} > 0"]
+            signs.append(all_of(Sql(test, TEST) for test in many))
+        return all_of([Sql(f"{count(self.end)} = 0", TEST), any_of(signs)])
+
+
+def short_scales(source: Source, slots: Iterable[Slot]) -> list[list[Slot]]:
+    """The slots that are taken to be stored as their own codes. One file's items with the same codes go together."""
+    files = {given: member.stem for member in reversed(source.program.members) for given in member.inputs}
+    scales = defaultdict[object, list[Slot]](list)
+    for slot in slots:
+        given, domain = slot.given, slot.given.domain
+        short = domain.kind == "whole" and domain.unbroken and 2 <= domain.size <= _MOST_CODES
+        if short and given in files and not given.declared.choices and given.name not in source.site.recoded:
+            scales[(files[given], domain.low, domain.high) if given.is_item else given].append(slot)
+    return list(scales.values())
