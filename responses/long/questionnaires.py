@@ -9,7 +9,7 @@ from ..formats.spellings import spells_blank
 from ..table import Stored, Table
 from .times import SECOND, Times
 
-NONE, _BLANK = -1, 0
+NONE, BLANK = -1, 0
 
 
 class Questionnaires:
@@ -22,7 +22,7 @@ class Questionnaires:
     def __init__(
         self, table: Table, keys: Sequence[Stored], founding: np.ndarray, times: Times | None, within: int
     ) -> None:
-        codes = [_key_codes(key, table) for key in keys]
+        codes = [numbered(key, table) for key in keys]
         self.group = codes[0] if len(codes) == 1 else distinct_rows(np.column_stack(codes))[1]
         self.placed = np.ones(len(table), bool) if times is None else times.known
         self._moments, self._gap = np.zeros(len(table), np.int64) if times is None else times.values, within * SECOND
@@ -43,7 +43,7 @@ class Questionnaires:
         self.owner[rows] = np.cumsum(starts, dtype=np.int32) - 1
         self._first, self.last = rows[starts], rows[np.roll(starts, -1)]
         self.groups, self.timed = self.group[self.last], self.placed[self.last]
-        self.nameless = np.logical_and.reduce([own[self.last] == _BLANK for own in codes])
+        self.nameless = np.logical_and.reduce([own[self.last] == BLANK for own in codes])
 
     def __len__(self) -> int:
         return len(self.last)
@@ -72,8 +72,9 @@ class Questionnaires:
         return rows[which], owners
 
 
-def _key_codes(key: Stored, table: Table) -> np.ndarray:
+def numbered(key: Stored, table: Table) -> np.ndarray:
+    """A number for each row's value, which is BLANK for any blank."""
     values, positions = distinct(key.cells)
     numbers = np.arange(1, len(values) + 1, dtype=np.int32)
-    numbers[[is_blank(value) or spells_blank(value, table) for value in values]] = _BLANK
+    numbers[[is_blank(value) or spells_blank(value, table) for value in values]] = BLANK
     return numbers[positions]

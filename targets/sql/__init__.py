@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from ...compiler.analysis.uses import inputs_behind
 from ...compiler.ir.program import Program
 from ...compiler.long_table import long_table, split_names
 from ...compiler.lowering.schedule import Namer
@@ -12,8 +11,7 @@ from ...errors import InputError
 from ...grammar.limits import room_to_recurse
 from ..header import comment_text, header_lines
 from . import dbt, quoting
-from .computing.results import REASONS, Results, joined_names
-from .fragments import FALSE, unless
+from .computing.results import Results
 from .query import ROW, Query, Select
 from .reading.doubts import add_wide_doubts
 from .reading.long import LongSource
@@ -87,30 +85,9 @@ def _reader(program: Program, settings: Settings) -> tuple[Source, Select]:
         taken[column.lower()] = "the rule file"
     source.read(table, results.recorded)
     select = results.select(source.query, source.columns, source.keys, names)
-    if isinstance(source, WideSource):
-        select = _unless_doubted(source, select, names, table)
+    if isinstance(source, WideSource) and (doubts := add_wide_doubts(source, table)).tests:
+        select = results.unless_doubted(source.query, doubts, select, names)
     return source, select
-
-
-def _unless_doubted(source: WideSource, select: Select, names: dict[str, str], table: str) -> Select:
-    """The results, but for those that rest on inputs which the whole table casts doubt on."""
-    query, program = source.query, source.program
-    doubts = add_wide_doubts(source, table)
-    if not doubts.tests:
-        return select
-    if any(select.columns[names[result.name]] != names[result.name] for result in program.results):
-        query.start("results", "", select)
-        select = Select({name: name for name in select.columns}, query.last)
-    instead = {result.name: (inputs_behind(program, [result]), "NULL") for result in program.results}
-    instead |= {member.status: (member.inputs, quoting.string(query.dialect, "invalid")) for member in program.members}
-    for output, (inputs, value) in instead.items():
-        if (test := doubts.on(inputs)) != FALSE:
-            select.columns[names[output]] = unless(test.text, value, select.columns[names[output]])
-    if source.settings.why:
-        blamed = joined_names(query.dialect, {given.name: doubts.on([given]) for given in source.inputs})
-        select.columns[names[REASONS[1]]] = f"COALESCE({blamed}, {select.columns[names[REASONS[1]]]})"
-    select.source = doubts.joined_to(select.source)
-    return select
 
 
 def _table(source: Source) -> str:

@@ -1,18 +1,19 @@
 """The last layers: each result under its statement, the status, and with --why the inputs that are to blame."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
-from ....compiler.analysis.uses import decisions
+from ....compiler.analysis.uses import decisions, inputs_behind
 from ....compiler.ir.program import Input, Member, Program
 from ....compiler.ir.terms import Term, Terms
 from ....compiler.lowering.ensembles import ensembles
 from ....compiler.lowering.lowerer import Lowering, lower
 from ....compiler.lowering.schedule import Namer, Section
 from .. import quoting
-from ..answers import Column
+from ..answers import Column, Doubts
 from ..dialect import Dialect
-from ..fragments import FALSE, TEST, Sql, all_of, case
+from ..fragments import FALSE, TEST, Sql, all_of, case, unless
 from ..query import Query, Select
 from ..settings import Settings
 from .duplicates import EachRecorded, Recorded
@@ -107,7 +108,7 @@ class Results:
         dialect = query.dialect
         computed = add_terms(query, columns, self.terms, self.general, self.plain, self.program.inputs)
         values = computed.values | {
-            reason: joined_names(dialect, {name: computed.tests[test] for name, test in tests.items()})
+            reason: _joined(dialect, {name: computed.tests[test] for name, test in tests.items()})
             for reason, tests in self.reasons.items()
         }
         passed = {key: key for key in keys}
@@ -138,6 +139,25 @@ class Results:
         )
         return Select(passed | {names[name]: statuses.get(name, names[name]) for name in self.outputs}, query.last)
 
+    def unless_doubted(self, query: Query, doubts: Doubts, select: Select, names: Mapping[str, str]) -> Select:
+        """What `select` gives, but for the results that rest on inputs which the whole table casts doubt on."""
+        program, invalid = self.program, quoting.string(query.dialect, "invalid")
+        if any(select.columns[names[result.name]] != names[result.name] for result in program.results):
+            query.start("results", "", select)
+            select = Select({name: name for name in select.columns}, query.last)
+        instead = {result.name: (inputs_behind(program, [result]), "NULL") for result in program.results}
+        for output, (inputs, value) in (
+            instead | {one.status: (one.inputs, invalid) for one in program.members}
+        ).items():
+            if (test := doubts.on(inputs)) != FALSE:
+                select.columns[names[output]] = unless(test.text, value, select.columns[names[output]])
+        if self.reasons:
+            blamed = _joined(
+                query.dialect, {given.name: doubts.on([given]) for given in program.inputs if not given.tick}
+            )
+            select.columns[names[REASONS[1]]] = f"COALESCE({blamed}, {select.columns[names[REASONS[1]]]})"
+        return replace(select, source=doubts.joined_to(select.source))
+
     def _remarks(self, computed: Computed, names: Mapping[str, str]) -> dict[str, list[str]]:
         """The statements that stand above no step."""
         sections = {section.name: section.remarks for section in self.general.sections}
@@ -147,7 +167,7 @@ class Results:
         }
 
 
-def joined_names(dialect: Dialect, tests: Mapping[str, Sql]) -> str:
+def _joined(dialect: Dialect, tests: Mapping[str, Sql]) -> str:
     """The names whose tests hold, with commas between them, or null."""
     nothing = quoting.string(dialect, "")
     pieces = [

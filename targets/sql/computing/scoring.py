@@ -125,7 +125,7 @@ def _add_common_tests(query: Query, forms: list[_Form]) -> None:
     """Many trees make the same few tests, and the time to plan a query goes by its length."""
     tests = defaultdict[str, list[tuple[_Form, Term, int]]](list)
     for form in forms:
-        for term, uses in count_uses(form.lowered.outputs.values()).items():
+        for term, uses in count_uses([*form.lowered.outputs.values()]).items():
             if term.op == "compare" and term.args[0].op in ("input", "given") and term.args[1].constant:
                 tests[as_flag(query.dialect, form.printer.test(term))].append((form, term, uses))
     columns = {}

@@ -3,13 +3,12 @@
 Each is worked out once, in a layer of one row. The answers that it touches are then invalid, as `score` would refuse.
 """
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from functools import partial
 
 from ....compiler.doubts import ROWS_TO_MISS_AN_ID, asked_together
-from ....compiler.ir.program import Input
 from .. import quoting
+from ..answers import Doubts
 from ..fragments import AND, TEST, Sql, all_of, any_of, case, listed
 from ..query import ROW, Select
 from .long_rows import LongRows
@@ -19,21 +18,6 @@ from .sources import Slot, Source
 _MOST_COLUMNS = 50  # Of one scale, which are evidence enough.
 _MOST_SOUGHT = 20  # Scales whose end is looked for before anything is counted.
 _LONGER = "A table with {} may hold another form: see --map."
-
-
-@dataclass
-class Doubts:
-    """The `layers` have one row each. Each of the `tests` on their columns casts doubt on some inputs."""
-
-    layers: list[str] = field(default_factory=list)
-    tests: dict[Sql, list[Input]] = field(default_factory=dict)
-
-    def on(self, inputs: Iterable[Input]) -> Sql:
-        declared = {given.declared for given in inputs}
-        return any_of(test for test, own in self.tests.items() if declared.intersection(own))
-
-    def joined_to(self, layer: str) -> str:
-        return " CROSS JOIN ".join([layer, *self.layers])
 
 
 def add_wide_doubts(source: Source, table: str) -> Doubts:

@@ -33,28 +33,29 @@ class LongRows(Source):
     """`rows` are the slots that have rows of their own, and `beside` gives the others' columns, as they were named."""
 
     def __init__(self, query: Query, program: Program, site: Site, settings: Settings, layout: LongTable) -> None:
+        self.layout = layout
         super().__init__(query, program, site, settings)
-        self.layout, self.groups = layout, list(self.keys)
+        self.groups = list(self.keys)
         self.beside = {slot: layout.columns[slot.name] for slot in self.slots if slot.name in layout.columns}
         self.rows = [slot for slot in self.slots if slot not in self.beside]
         if not self.rows:
             raise InputError("this file uses no inputs that have rows, so --long has nothing to read")
-        # One column holds every answer, so numbers can give all of them or none.
-        self.numerable = set(self.rows) if self.numerable.issuperset(self.rows) else set[Slot]()
-        self.numeric = self.numerable if settings.numeric else set[Slot]()
-        self.spare_numbers()
         self.unasked = {slot.name for slot in self.rows if slot.places == (NO_ID,)}
         self.ignores_case = layout.preset == "redcap" or not any(
             s.mapped for s in self.rows if s.name not in self.unasked
         )
         self.ids = self._ids()
         self.whole_ids = bool(self.dialect.id_forms) and all(map(_WHOLE_ID.fullmatch, self.ids))
-        self.day = layout.day
         self.period: Period | None = None
         self.assessed_at = self.declared_name("assessed_at") if layout.when else ""
         if self.assessed_at.lower() in map(str.lower, self.keys):
             raise InputError("--when adds a column assessed_at, so --keep cannot have one")
-        self.keys += filter(None, [self.day and self.name(self.day), self.assessed_at])
+        self.keys += filter(None, [layout.day and self.name(layout.day), self.assessed_at])
+
+    def _numerable(self, slots: set[Slot]) -> set[Slot]:
+        """One column holds every answer, so numbers can give all of them or none."""
+        rows = {slot for slot in self.slots if slot.name not in self.layout.columns}
+        return rows if rows <= slots else set()
 
     def _ids(self) -> dict[str, Slot]:
         """An unused item's id is listed too: one who answered only that must come out incomplete, not vanish."""
@@ -81,7 +82,7 @@ class LongRows(Source):
         layout = self.layout
         own = [place for place in self.beside.values() if not self._of_person(place)]
         joining = [_PEOPLE[layout.preset][1]] if len(own) < len(self.beside) else []
-        named = [*layout.keep, layout.item, *layout.values, layout.latest, *layout.times, self.day, *own, *joining]
+        named = [*layout.keep, layout.item, *layout.values, layout.latest, *layout.times, layout.day, *own, *joining]
         return list(dict.fromkeys(quoting.column_name(name, self.settings.case) for name in named if name))
 
     def own_column(self, slot: Slot) -> str:

@@ -4,22 +4,18 @@ Each aggregate costs a test for each row. So many inputs are gathered in two sta
 block of a few, and then block by block.
 """
 
-from __future__ import annotations
-
 import math
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ....compiler.ir.program import Input
 from .. import quoting
-from ..answers import Answer, Column
+from ..answers import Answer, Column, Doubts
 from ..computing.duplicates import Recorded
 from ..computing.expressions import Printer
 from ..fragments import OR, TEST, Sql, all_of, among, any_of, case
 from ..query import Select
 from . import ticks
-from .doubts import Doubts
 from .long_rows import LongRows
 from .sources import Slot
 
@@ -27,11 +23,15 @@ _MOST_IN_ONE_STAGE = 24
 
 
 class _Summary(NamedTuple):
-    """The least or the greatest `value` among a slot's rows."""
+    """An aggregate of `value` over the rows of a slot, or of a questionnaire, that pass any `test`.
 
-    slot: Slot
+    With no `function` it is the value on which they agree, or else the slot's invalid mark.
+    """
+
+    slot: Slot | None
     function: str
     value: str
+    test: str = ""
 
 
 class Pivot:
@@ -114,72 +114,61 @@ class Pivot:
             self.dialect.filtered.format(function=function, test=test, value=value) if test else f"{function}({value})"
         )
 
-    def _agreed(self, test: str, value: str, mark: str) -> str:
+    def _summed_up(self, summary: _Summary, test: str) -> str:
+        slot, function, value, _ = summary
+        if function or slot is None:
+            return self._aggregate(function, test, value)
         least, most = (self._aggregate(function, test, value) for function in ("MIN", "MAX"))
-        return f"CASE WHEN {least} < {most} THEN {mark}\n  ELSE {most} END"
+        return f"CASE WHEN {least} < {most} THEN {self._mark(slot)}\n  ELSE {most} END"
 
-    def _is_row(self, slot: Slot) -> str:
-        return self.is_one_of([slot]).text if slot in self.at else ""
+    def _in_one_stage(self, summary: _Summary) -> str:
+        return self._summed_up(
+            summary, self.is_one_of([summary.slot]).text if summary.slot in self.at else summary.test
+        )
 
     def _gather(self, summaries: dict[str, _Summary]) -> str:
         """Add the layers that group the rows, and give the name of the column that marks those of nobody."""
-        source, query, dialect = self.source, self.query, self.dialect
+        source, query, dialect, period = self.source, self.query, self.dialect, self.source.period
         groups = [*self.groups, *filter(None, [self.number])]
-        shown = {key: f"MAX({key})" for key in source.keys if key not in groups and key != source.assessed_at}
-        shown |= {source.assessed_at: self._aggregate("MAX", self.is_last, self.time)} if self.number else {}
-        shown |= {column: f"MAX({column})" for column in self.spoiling}
-        if period := source.period:
+        shown = {key: _Summary(None, "MAX", key) for key in [*source.keys, *self.spoiling] if key not in groups}
+        if self.number:
+            shown[source.assessed_at] = _Summary(None, "MAX", self.time, self.is_last)
+        if period:
             deciding = self.is_last if source.layout.is_dated_by(period.dates) else ""
-            shown[period.column] = self._aggregate("MAX", deciding, period.column)
-        others = {name: self._aggregate(s.function, self._is_row(s.slot), s.value) for name, s in summaries.items()}
-        answers = {s: self._agreed(self._is_row(s), self.values[s], self._mark(s)) for s in source.slots}
+            shown[period.column] = _Summary(None, "MAX", period.column, deciding)
+        every = shown | {slot.column: _Summary(slot, "", self.values[slot]) for slot in source.slots} | summaries
         if len(self.places) > 1:
-            shown, answers, others = self._add_blocks(groups, shown, answers, others, summaries)
+            columns = self._add_blocks(groups, every)
+        else:
+            columns = {name: self._in_one_stage(summary) for name, summary in every.items()}
         nobody = query.column("nobody")
         texts = [f"LTRIM({dialect.shown.format(x=key)})" for key in source.groups]
         blank = all_of(Sql(dialect.is_blank.format(t=text), TEST) for text in texts)
-        columns = {name: name for name in groups} | shown | {nobody: case([(blank.text, "1")], "0")}
-        columns |= {slot.column: text for slot, text in answers.items()} | others
+        columns = {name: name for name in groups} | {nobody: case([(blank.text, "1")], "0")} | columns
         remark = "One row a questionnaire. Duplicates that differ are invalid."
         query.start("gathered", remark, Select(columns, query.last, group_by=groups))
         return nobody
 
-    def _add_blocks(
-        self,
-        groups: list[str],
-        shown: dict[str, str],
-        answers: dict[Slot, str],
-        others: dict[str, str],
-        summaries: dict[str, _Summary],
-    ) -> tuple[dict[str, str], dict[Slot, str], dict[str, str]]:
-        """Add the first stage for the three kinds of aggregates, and give those of the second."""
-        rows, query, (block, position) = self.source.rows, self.query, self.places
-        [(mark, _)] = Counter(map(self._mark, rows)).most_common(1)
-        value, columns, names = self.values[rows[0]], dict[str, str](), dict[str, str]()
-
-        def from_block(slot: Slot, wish: str, aggregate: str) -> str:
-            if aggregate not in names:
-                names[aggregate] = query.column(f"{wish}_{self.at[slot][1]}")
-                columns[names[aggregate]] = aggregate
-            return self._aggregate("MAX", f"{block} = {self.at[slot][0]}", names[aggregate])
-
-        later_answers, later_others = {}, {}
-        for slot, text in answers.items():
-            if slot in self.at and self._mark(slot) == mark:
-                agreed = self._agreed(f"{position} = {self.at[slot][1]}", value, mark)
-                later_answers[slot] = from_block(slot, "answer", agreed)
+    def _add_blocks(self, groups: list[str], summaries: dict[str, _Summary]) -> dict[str, str]:
+        """Add the first stage, and give the aggregates of the second. A column serves one position in every block."""
+        query, (block, position), value = self.query, self.places, self.values[self.source.rows[0]]
+        first, second, shared = {name: name for name in [*groups, block]}, {}, dict[str, str]()
+        for name, summary in summaries.items():
+            if summary.slot in self.at and summary.value == value:
+                own_block, at = self.at[summary.slot]
+                aggregate = self._summed_up(summary, f"{position} = {at}")
+                if aggregate not in shared:
+                    shared[aggregate] = query.column(f"{summary.function.lower() or 'answer'}_{at}")
+                    first[shared[aggregate]] = aggregate
+                second[name] = self._aggregate("MAX", f"{block} = {own_block}", shared[aggregate])
             else:
-                columns[slot.column], later_answers[slot] = text, self._agreed("", slot.column, self._mark(slot))
-        for name, (slot, function, of) in summaries.items():
-            if slot in self.at and of == value:
-                aggregate = self._aggregate(function, f"{position} = {self.at[slot][1]}", value)
-                later_others[name] = from_block(slot, function.lower(), aggregate)
-            else:
-                columns[name], later_others[name] = others[name], f"{function}({name})"
-        first = {name: name for name in [*groups, block]} | shown | columns
+                first[name], second[name] = (
+                    self._in_one_stage(summary),
+                    self._summed_up(summary._replace(value=name), ""),
+                )
         remark = "One row for each block of inputs, which is quicker than to test each row for every input."
         query.start("blocks", remark, Select(first, query.last, group_by=[*groups, block]))
-        return {name: f"MAX({name})" for name in shown}, later_answers, later_others
+        return second
 
     def _untimed(self, function: str, column: str) -> str:
         """Of the answers with no time, in the row that gathered them."""
@@ -199,7 +188,8 @@ class Pivot:
             if slot in has_row:
                 arms.append((f"{has_row[slot]} IS NULL", str(slot.decoder.reader.listed[""])))
             columns[slot.column] = case(arms, slot.column)
-        for name, (slot, function, _) in summaries.items():
+        for name, (slot, function, _, _) in summaries.items():
+            assert slot is not None
             arms = [(any_of([Sql(f"{nobody} = 1", TEST), self.doubts.on([slot.given])]).text, "NULL")]
             if self.number and slot in self.at:
                 other = self._untimed(function, name)

@@ -26,7 +26,8 @@ _MOST_JOINED = 40  # MySQL joins at most 61 tables.
 _SPELLINGS = "{}: each spelling and its answer. Case, outer spaces and idle zeros ('02.0') do not matter."
 # Outer spaces, or a whole numeral, whose groups keep its minus and its digits.
 _IDLE = r"'^_+|_+$|^_*([+]|(-))?0*([0-9]+)([.]0+)?_*$'".replace("_", r"[ \t\r\n\u00a0]")
-_REMARK = "Each stored value as its answer's code. {}"
+_NULLS = "A blank is NULL, and an invalid value no code, such as -1."
+_MARKS = "A blank is -2 and an invalid value -1, or both are lower than any code."
 
 
 def group_by_scale(slots: Sequence[Slot]) -> list[list[Slot]]:
@@ -69,13 +70,9 @@ class Reading:
     def add(self) -> None:
         query, columns = self.query, self.columns or {self.query.column("one"): "1"}
         costly = bool(self.done) or any(value.startswith("CASE") for value in columns.values())
-        legend = "A blank is NULL, and an invalid value no code, such as -1."
-        legend = (
-            "A blank is -2 and an invalid value -1, or both are lower than any code."
-            if self.has_blank_marks
-            else legend
+        remark = (
+            f"Each stored value as its answer's code. {_MARKS if self.has_blank_marks else _NULLS}" if costly else ""
         )
-        remark = _REMARK.format(legend) if costly else ""
         if not self.later:
             query.start("answers", remark, Select(columns, self.source, fenced=costly, remarks=self.remarks))
             return

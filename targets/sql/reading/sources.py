@@ -48,8 +48,13 @@ class Source:
         self.also_carried: list[str] = []  # What a --where has yet to read, or has worked out.
         self.slots = [slot for given in self.inputs for slot in self.slots_of(given)]
         # Those that numbers can answer, and those that --numeric therefore speaks of.
-        self.numerable = {slot for slot in self.slots if slot.decoder.takes_numbers and not slot.is_list}
+        self.numerable = self._numerable({s for s in self.slots if s.decoder.takes_numbers and not s.is_list})
         self.numeric = self.numerable if settings.numeric else set[Slot]()
+        for slot in self.numeric:  # Stored numbers are tested where they lie.
+            slot.decoder = replace(slot.decoder, sparing=True)
+
+    def _numerable(self, slots: set[Slot]) -> set[Slot]:
+        return slots
 
     def read(self, table: str, recorded: Sequence[Recorded] = ()) -> None:
         """Add the layers that give one row a questionnaire, with `keys` and `columns`."""
@@ -123,11 +128,6 @@ class Source:
         mark = invalid_mark(given.domain, reader.listed)
         decoder = Decoder(self.dialect, reader, given.domain, mark, strict=bool(self.settings.long))
         return Slot(name, given, places, mapped, decoder, self.query.column(name))
-
-    def spare_numbers(self) -> None:
-        """Under --numeric, stored numbers are tested where they lie."""
-        for slot in self.numeric:
-            slot.decoder = replace(slot.decoder, sparing=True)
 
     def decoded(self, slot: Slot, stored: str) -> str:
         return slot.decoder.from_numbers(stored) if slot in self.numeric else slot.decoder.from_anything(stored)

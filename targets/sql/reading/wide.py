@@ -2,23 +2,16 @@
 
 from collections.abc import Sequence
 
-from ....compiler.ir.program import Program
-from ....compiler.site import Site
 from ....errors import InputError
 from .. import quoting
 from ..computing.duplicates import Recorded
-from ..query import ROW, Query
-from ..settings import Settings
+from ..query import ROW
 from . import ticks
 from .scales import Reading, group_by_scale
 from .sources import Slot, Source
 
 
 class WideSource(Source):
-    def __init__(self, query: Query, program: Program, site: Site, settings: Settings) -> None:
-        super().__init__(query, program, site, settings)
-        self.spare_numbers()
-
     def own_column(self, slot: Slot) -> str:
         return quoting.identifier(self.dialect, self._column_of(slot))
 
