@@ -25,6 +25,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "long": ["pro_item_loinc", "pro_response_num", "pro_response_text"],
     },
     "redcap": {
+        "table": "redcap_data",
         "keep": ["project_id", "event_id", "record", "instance"],
         "long": ["field_name", "value"],
     },

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...compiler.long_table import LONGEST_FORM_DAYS, LongTable
-from ...errors import InputError
 from ...words import can_be_quoted, counted, option_text, shortened
 from ..cells import Cells, distinct, spell, take
 from ..filtering import RowFilter
@@ -43,11 +42,8 @@ def find_mixed(
     for column in (column for column in table.columns if key_of(column.name) not in named):
         is_times = read_times(take(column.cells, rows[:_ROWS_GLANCED_AT])).known.any()
         if is_times and (count := int(_far_apart(forms, read_times(column.cells), items).sum())):
-            raise InputError(
-                f"{table.name}: {counted(count, 'questionnaire')} {joining}, by the column "
-                f"{shortened(column.name)}. If they are one form all the same, take a longer --within than the "
-                f"usual hour, and in any case add {_when_hint(column.name.strip())}"
-            )
+            about = f"by the column {shortened(column.name)}, {counted(count, 'questionnaire')} {joining}"
+            tell(Note(f"{about}. To score each form, add {_when_hint(column.name.strip())}", "warning"))
     return mixed
 
 

@@ -87,7 +87,19 @@ def _reader(program: Program, settings: Settings) -> tuple[Source, Select]:
     select = results.select(source.query, source.columns, source.keys, names)
     if isinstance(source, WideSource) and (doubts := add_wide_doubts(source, table)).tests:
         select = results.unless_doubted(source.query, doubts, select, names)
+    if settings.preset == "redcap" and settings.table == "redcap_data" and not settings.where:
+        select.union = _row_for_later_tables(source, select, names)
     return source, select
+
+
+def _row_for_later_tables(source: Source, select: Select, names: dict[str, str]) -> str:
+    """An invalid row that stands for the records in REDCap's later tables, if the database has any such table."""
+    if not source.dialect.own_tables:
+        return ""
+    cells = {names[member.status]: "invalid" for member in source.program.members}
+    cells[source.name("record")] = "redcap_data2 is not read: list each redcap_projects.data_table in --table"
+    row = ", ".join(quoting.string(source.dialect, cells[name]) if name in cells else "NULL" for name in select.columns)
+    return f"SELECT {row}\nFROM {source.dialect.own_tables} AND table_name = 'redcap_data2'"
 
 
 def _table(source: Source) -> str:
@@ -124,4 +136,6 @@ def _advice(source: Source) -> list[str]:
         names = [*quoting.table_parts(settings.table, "exact"), *source.known_columns()]
         for name in [name for name in names if quoting.cased(name, "lower") != name][:1]:
             lines.append(f'If "{name}" does not exist, the table was made without quotes: add --name-case lower.')
+    if settings.preset == "redcap" and settings.table == "redcap_data":
+        lines.append("A newer project gives no rows here. Give --table the project's redcap_projects.data_table.")
     return list(map(comment_text, lines))

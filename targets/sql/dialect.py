@@ -109,6 +109,7 @@ class Dialect:
     # Judging a whole table. A list of values of any type, with a comma at each end, and what it makes of each value.
     between_commas: tuple[str, str] = ("CONCAT_WS(',', '', {0}, '')", "{x}")
     inlined: str = ""  # For a layer that is read twice, and that the engine would otherwise compute whole.
+    own_tables: str = ""  # Where REDCap runs: the FROM and WHERE that list the tables of its database.
     finds_columns: bool = True  # It runs a subquery that names only a column of the query around it.
 
     # How a scale's spellings stand once for all its columns. scales.py shows each way.

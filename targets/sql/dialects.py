@@ -188,6 +188,7 @@ MYSQL = Dialect(
     parse="{t} + 0e0",
     exact_key="CAST({x} AS BINARY)",
     between_commas=("CONCAT_WS(',', '', {0}, '')", "CAST({x} AS BINARY)"),
+    own_tables="information_schema.tables WHERE table_schema = DATABASE()",
     from_list="CAST(ELT(FIND_IN_SET({t}, {list}), {answers}) AS SIGNED)",
     position="INSTR(CAST({t} AS BINARY), CAST({part} AS BINARY))",
     bare_numeral=f"REGEXP_REPLACE({{t}}, {_NUMERAL}, '$2$3')",

@@ -62,12 +62,6 @@ def resolve_settings(options: Mapping[str, Any]) -> Settings:
     given = {name: value for name, value in options.items() if is_set(value)}
     if given.get("profile"):  # It is run once, and must not take the place of the scorer that a site file describes.
         given = {name: value for name, value in given.items() if name not in ("view", "why")}
-    if given.get("preset") == "redcap" and "table" not in given and not given.get("self_test"):
-        raise InputError(
-            "REDCap keeps newer projects in redcap_data2 and later tables, which SELECT DISTINCT data_table FROM "
-            "redcap_projects lists. Name all that you need, as in --table redcap_data,redcap_data2, or before "
-            "REDCap 14 add --table redcap_data"
-        )
     settings = Settings(**with_preset(checked(given, "", "the SQL target", vars(Settings()))))
     settings.dialect = dialect_key(settings.dialect)
     _refuse_mismatches(settings)

@@ -34,7 +34,6 @@ def test_a_flowsheet_agrees_with_the_oracle(tmp_path, seed, when, minutes, lates
     options = flowsheets.OPTIONS | {"why": True, "latest": "entered" if latest else None}
     options |= {"when": "recorded", "within": f"{minutes}min"} if when else {}
     expected = flowsheets.expected(rows, when, minutes, latest)
-    rows = rows if when else [row | {"recorded": None} for row in rows]  # Those times would show several forms.
     assert flowsheets.in_order(rules.score_table(rows, **options)) == expected
 
     (tmp_path / "sheet.csv").write_text(as_csv(rows))
@@ -88,12 +87,11 @@ def test_an_id_with_no_rows_among_many_forms_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("latest", [[], ["--latest", "line"]])
-def test_visits_are_not_joined_where_a_column_shows_their_dates(tmp_path, latest):
+def test_visits_that_keep_joins_are_warned_of_where_a_column_shows_their_dates(tmp_path, latest):
     content = "id,item,value,line,seen\n1,Q1,1,1,2025-01-01\n1,Q2,2,2,2025-01-20\n"
-    error = score(tmp_path, content, *LONG, *latest).error
-    assert error.rstrip().endswith("add --when seen")
+    assert "add --when seen" in score(tmp_path, content, *LONG, *latest, "--quiet").said
     assert score(tmp_path, content, *LONG, *latest, "--when", "seen").column("status") == ["incomplete"] * 2
-    assert score(tmp_path, content.replace("01-20", "01-02"), *LONG, *latest).column("total") == ["3"]
+    assert score(tmp_path, content.replace("01-20", "01-02"), *LONG, *latest, "--quiet").said == ""
 
 
 def test_times_that_cannot_be_ordered_are_named(tmp_path):

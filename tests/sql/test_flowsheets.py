@@ -5,7 +5,6 @@ import random
 import pytest
 
 from rulescore import combine, load, parse
-from rulescore.errors import InputError
 from support import flowsheets
 from support.engines import LOCAL, disagreements, engine
 from support.sql_flowsheets import TIMES, assert_flowsheet_agrees, gaps_read
@@ -147,8 +146,15 @@ def test_redcaps_projects_may_lie_in_several_tables(name):
     engine(name).load("redcap_data", columns, rows)
     sql = PHQ2.compile("sql", dialect=name, preset="redcap", table="redcap_data,redcap_data2", where="event_id = 1")
     assert sorted((row["project_id"], row["total"]) for row in engine(name).query(sql)) == [(7, 2), (8, 4)]
-    with pytest.raises(InputError, match="data_table FROM redcap_projects"):
-        PHQ2.compile("sql", dialect=name, preset="redcap")
+    sql = PHQ2.compile("sql", dialect=name, preset="redcap")
+    assert "redcap_projects.data_table" in sql
+    unread = [("redcap_data2", "invalid")] if name in ("mysql", "mariadb") else []
+    assert [(row["record"].split()[0], row["status"]) for row in engine(name).query(sql)] == [
+        ("r", "complete"),
+        *unread,
+    ]
+    engine(name).run("DROP TABLE redcap_data2")
+    assert [row["total"] for row in engine(name).query(sql)] == [2]
 
 
 @everywhere

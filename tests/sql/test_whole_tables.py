@@ -47,7 +47,7 @@ def layouts(people, kind="text"):
 
 
 @pytest.mark.parametrize("kind", ["text", "integer", "real", "decimal"])
-@pytest.mark.parametrize("people", [[(1, 2), (4, 1), (2, 4)], [(1, 1), (1, 2)] * 6], ids=["fours", "ones"])
+@pytest.mark.parametrize("people", [[(1, 2), (4, 1), (2, 4)], [(1, 3), (1, 2)] * 25], ids=["fours", "ones"])
 def test_a_scale_stored_from_one_gives_no_result(name, kind, people):
     for columns, rows, options in layouts(people, kind):
         got = in_sql(name, PHQ2, columns, rows, why=True, numeric=kind == "integer", **options)
@@ -59,7 +59,9 @@ def test_a_scale_stored_from_one_gives_no_result(name, kind, people):
 
 
 @pytest.mark.parametrize("kind", ["text", "real", "decimal"])
-@pytest.mark.parametrize("people", [[(1, 2)], [(3, 3), (2, 3), (1, 3)] * 9, [(1, 1)] * 30 + [(4, 1), (4, 4), (2, 0)]])
+@pytest.mark.parametrize(
+    "people", [[(1, 2)], [(3, 3), (2, 3), (1, 3)] * 9, [(1, 1)] * 60, [(1, 1)] * 30 + [(4, 1), (4, 4), (2, 0)]]
+)
 def test_a_small_or_severe_table_or_one_with_a_zero_is_scored(name, kind, people):
     for columns, rows, options in layouts(people, kind):
         got = in_sql(name, PHQ2, columns, rows, **options)

@@ -17,7 +17,7 @@ TIMES = {
 
 def gaps_read(database):
     rows = [
-        (at, item, "0", time)
+        (at, item, "1", time)
         for at, each in enumerate(TIMES)
         for item, time in (("a", "2024-03-01 00:00:00"), ("b", each))
     ]

@@ -17,7 +17,7 @@ from .sources import Slot, Source
 
 _MOST_COLUMNS = 50  # Of one scale, which are evidence enough.
 _MOST_SOUGHT = 20  # Scales whose end is looked for before anything is counted.
-_LONGER = "A table with {} may hold another form: see --map."
+_LONGER = "A table with {} may be another form: see --map."
 
 
 def add_wide_doubts(source: Source, table: str) -> Doubts:
@@ -27,7 +27,7 @@ def add_wide_doubts(source: Source, table: str) -> Doubts:
     for name, items in source.too_far().items() if source.dialect.finds_columns else ():
         column, flag = source.declared_name(name), source.flag("longer")
         # If the table has no such column, the name means the null outside it.
-        select = f"SELECT COUNT(*) AS {flag} FROM (SELECT NULL AS {column}{source.dialect.no_table}) if_absent"
+        select = f"SELECT COUNT(*) AS {flag} FROM (SELECT NULL AS {column}{source.dialect.no_table}) absent"
         select += f" WHERE EXISTS (SELECT 1 FROM {source.table()} WHERE {column} IS NOT NULL)"
         doubts.layers.append(query.add("longer", _LONGER.format(name), select))
         doubts.tests[Sql(f"{flag} = 1", TEST)] = items
@@ -58,9 +58,7 @@ def _add_shifts(source: Source, table: str, shifts: Mapping[str, Shift], doubts:
         flag, ends = source.flag("shifted"), [shift.end, *shift.labels_of_end]
         lacking.append(Sql(f"NOT EXISTS (SELECT 1 FROM {rows} WHERE {holding(column, *ends)})", TEST))
         no_end = [Sql(f"{count(column, *ends)} = 0", TEST)] if len(shifts) > 1 else []
-        flags[flag] = (
-            f"CASE WHEN {all_of([*no_end, any_of(shift.signs(partial(count, column)))]).text} THEN 1 ELSE 0 END"
-        )
+        flags[flag] = f"CASE WHEN {all_of([*no_end, shift.among_rows(partial(count, column))]).text} THEN 1 ELSE 0 END"
         doubts.tests[Sql(f"{flag} = 1", TEST)] = shift.inputs
     if len(shifts) <= _MOST_SOUGHT:
         rows = f"(SELECT 1 AS one{dialect.no_table} WHERE {any_of(lacking).text}) odd CROSS JOIN {rows}"

@@ -1,5 +1,6 @@
 """The signs that a scale is stored from another number, such as 0 to 3 as 1 to 4."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
@@ -8,7 +9,7 @@ from ..fragments import TEST, Sql, all_of, among, any_of
 from .sources import Slot, Source
 
 _MOST_CODES = 11  # Beyond this many, as with ages, an unused end is no evidence.
-_PAST_THE_END, _LEAD_OF_ONES, _ANSWERS_TO_MISS_ZERO = 2, 10, 100
+_PAST_THE_END, _ANSWERS_TO_MISS_ZERO = 2, 100
 
 
 class Shift:
@@ -30,14 +31,19 @@ class Shift:
         self.stored = f"{self.codes[0] + self.by} to {self.codes[-1] + self.by}"
         self.remark = f"With no {self.end} in the table, {self.name} may be stored as {self.stored}: see --codes."
 
-    def signs(self, count: Callable[[int], str]) -> list[Sql]:
-        """Given that the end never occurs: the number past the other does, or 1 is as common as a lowest answer is."""
-        signs = (
-            [f"{count(self.past)} >= {_PAST_THE_END}"] if self.past not in self.slots[0].decoder.reader.listed else []
-        )
-        if self.end == 0 and len(self.codes) > 2 and len(self.slots) > 1:
-            signs.append(f"{count(1)} - {count(self.codes[-1])} >= {_LEAD_OF_ONES}")
-        return [Sql(sign, TEST) for sign in signs]
+    def signs(self, count: Callable[[int], str], many: list[str]) -> Sql:
+        """Given that the end never occurs: the number past the other does, or there are `many` answers with no 0."""
+        signs = []
+        if self.past not in self.slots[0].decoder.reader.listed:
+            signs.append(Sql(f"{count(self.past)} >= {_PAST_THE_END}", TEST))
+        if self.end == 0 and len(self.codes) > 3 and self.inputs[0].is_item:
+            signs.append(all_of(Sql(test, TEST) for test in many))
+        return any_of(signs)
+
+    def among_rows(self, count: Callable[[int], str]) -> Sql:
+        """For a wide table, of which `count` gives the rows that hold a number. Nearly all such rows have a 1."""
+        rows = math.ceil(_ANSWERS_TO_MISS_ZERO / len(self.slots))
+        return self.signs(count, [f"{count(1)} >= {rows}", f"{count(self.codes[-1])} > 0"])
 
     def among_counts(self, source: Source, own: str, text: str, rows: str) -> Sql:
         """For a layer that counts the `rows` with each stored `text`. The test `own` picks the scale's."""
@@ -48,11 +54,11 @@ class Shift:
             tests += [Sql(f"{text} LIKE '{number}.0%'", TEST) for number in numbers]
             return f"SUM(CASE WHEN {own} AND {any_of(tests).within(TEST)} THEN {rows} ELSE 0 END)"
 
-        signs = self.signs(count)
-        if self.end == 0 and len(self.codes) > 3 and self.inputs[0].is_item:
-            many = [f"{count(*self.codes[1:])} >= {_ANSWERS_TO_MISS_ZERO}", f"{count(1)} > 0"]
-            signs.append(all_of(Sql(test, TEST) for test in many))
-        return all_of([Sql(f"{count(self.end)} = 0", TEST), any_of(signs)])
+        many = [
+            f"{count(*self.codes[1:])} >= {_ANSWERS_TO_MISS_ZERO}",
+            *(f"{count(code)} > 0" for code in self.codes[1:]),
+        ]
+        return all_of([Sql(f"{count(self.end)} = 0", TEST), self.signs(count, many)])
 
 
 def short_scales(source: Source, slots: Iterable[Slot]) -> list[list[Slot]]:
