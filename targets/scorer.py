@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ..compiler.frontend.domains import describe
 from ..compiler.ir.ops import OPS, Grid, Steps
@@ -71,11 +71,8 @@ class Statements(Printer):
         return [f"{line}{' ' if self.end else '  '}{self.comment} line {term.line}" if term.line else line]
 
     def _is_short_choice(self, case: Term) -> bool:
-        if len(case.args) > 3 or any(
-            part.line or part.op in ("case", "union") for part in case.args if part not in self.steps
-        ):
-            return False
-        return len(self.spell(case)[0]) < _WIDTH - 30
+        nests = any(part.line or part.op in ("case", "union") for part in case.args if part not in self.steps)
+        return len(case.args) <= 3 and not nests and len(self.spell(case)[0]) < _WIDTH - 30
 
     def _branches(self, name: str, case: Term, indent: str, how: str) -> list[Branch]:
         arms, default = case.arms, case.args[-1]
@@ -109,6 +106,7 @@ class Scorer:
             raise InputError(f"--map puts two inputs under the key {twice}")
         namer = Namer(reserved, _LONGEST_NAME)
         self.variables = {given: namer(given.name) for given in program.inputs}
+        self.positions = {given: at for at, given in enumerate(program.inputs)}
         self._taken = [*reserved, *self.variables.values()]
         self.terms = Terms(_LONGEST_CASE)
         self.tables: dict[Grid, str] = {}
@@ -119,9 +117,8 @@ class Scorer:
         }
         self.charts = bool(self.ensembles) and all(each.chart for each in self.ensembles)
         # For a tick-all item None, and for each of its choices the code.
-        self.ticks = {
-            at: given.tick and given.tick.code for at, given in enumerate(program.inputs) if given.declared.choices
-        }
+        ticked = (given for given in program.inputs if given.declared.choices)
+        self.ticks = {self.positions[given]: given.tick and given.tick.code for given in ticked}
 
     @cached_property
     def readers(self) -> tuple[list[Reader], list[int]]:
@@ -134,19 +131,18 @@ class Scorer:
     def plain_range(self, given: Input) -> tuple[int | float, int | float] | None:
         """The ends between which a stored number needs no decoding, if there are any."""
         reader = self.site.readers[given.name]
-        if reader.bounds is None or any(
-            not isinstance(s, str) and reader.bounds[0] <= s <= reader.bounds[1] and s != code
-            for s, code in reader.listed.items()
-        ):
+        if reader.bounds is None:
             return None
-        return reader.bounds[:2]
+        low, high = reader.bounds[:2]
+        recoded = (stored for stored, code in reader.listed.items() if not isinstance(stored, str) and stored != code)
+        return None if any(low <= stored <= high for stored in recoded) else (low, high)
 
     def about(self, given: Input) -> str:
         domain = given.domain
-        if given.declared.choices:
-            return (
-                f"{given.name} is 1 if ticked" if given.tick else f"{given.wording or given.name}: tick all that apply"
-            )
+        if given.tick:
+            return f"{given.name} is 1 if ticked"
+        if given.choices:
+            return f"{given.wording or given.name}: tick all that apply"
         coded = ", ".join(f"{code} is {label}" for code, label in enumerate(domain.labels[:12]))
         return ": ".join(filter(None, [given.wording, coded if domain.kind == "options" else describe(domain)]))
 
@@ -271,9 +267,8 @@ class Scorer:
 
         def rule_line(rule: dict[str, Any]) -> str:
             opening = f'"line": {rule["line"]}' + (', "else": true' if rule["else"] else "")
-            return (
-                f'{indent * 2}{{{opening}, "if": [{", ".join(map(text, rule["if"]))}], "then": {text(rule["then"])}}}'
-            )
+            conditions = ", ".join(map(text, rule["if"]))
+            return f'{indent * 2}{{{opening}, "if": [{conditions}], "then": {text(rule["then"])}}}'
 
         lines = []
         for part in self.plan.parts:
@@ -302,11 +297,7 @@ class Scorer:
         if isinstance(steps[0][1], int):
             lines = wrapped(map(inert_json, steps), indent * depth)
         else:
-            inner = [
-                (start, self.table_steps(entry, indent, depth + 1))
-                for start, entry in steps
-                if not isinstance(entry, int)
-            ]
+            inner = ((start, self.table_steps(cast(Steps, entry), indent, depth + 1)) for start, entry in steps)
             lines = ",\n".join(f"{indent * depth}[{start!r}, {text}]" for start, text in inner)
         return f"[\n{lines}\n{indent * (depth - 1)}]"
 

@@ -209,11 +209,8 @@ class Ensembles:
 
     def _tree(self, member: Expression) -> Tree:
         if isinstance(member, Formula) and member.keyword == "LET" and not member.only_if and self._uses[member] == 1:
-            return (
-                self._table(member.expression)
-                if isinstance(member.expression, LookUp)
-                else self._ifs(member.expression)
-            )
+            value = member.expression
+            return self._table(value) if isinstance(value, LookUp) else self._ifs(value)
         if isinstance(member, Constant):
             return member.value
         raise _NotATree
@@ -263,7 +260,7 @@ class Ensembles:
             if len(codes) < 2 or not all(cut.value in codes for cut in cuts):
                 raise _NotATree
             return at, [code for code in codes if any(COMPARE[relation](code, cut.value) for cut in cuts)]
-        first = _first_above(given, limit) if relation in ("<=", ">") else _first_from(given, limit)
+        first = _first_answer(given, limit, above=relation in ("<=", ">"))
         if not domain.low < first <= domain.high or math.isinf(first):
             raise _NotATree
         # THEN is always the left branch, so that the interview reads the data in the order of the file.
@@ -297,12 +294,10 @@ class Ensembles:
         return halved(steps, 0)
 
 
-def _first_from(given: Input, limit: Fraction | float) -> float:
-    return float(limit) if given.domain.kind == "real" else math.ceil(limit)
-
-
-def _first_above(given: Input, limit: Fraction | float) -> float:
-    return math.nextafter(float(limit), math.inf) if given.domain.kind == "real" else math.floor(limit) + 1
+def _first_answer(given: Input, limit: Fraction | float, above: bool) -> float:
+    if given.domain.kind == "real":
+        return math.nextafter(float(limit), math.inf) if above else float(limit)
+    return math.floor(limit) + 1 if above else math.ceil(limit)
 
 
 def is_if(member: Expression) -> bool:

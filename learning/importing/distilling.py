@@ -15,8 +15,8 @@ from ..drafting.rule_file import load_instrument, outcomes_of
 from ..sample.dataset import read_dataset
 from ..sample.domains import Scales, field_names
 from ..training import Training, train
-from .inputs import model_columns, renamed, training_columns
 from .libraries.pipelines import layers
+from .model_table import columns_of, model_table
 
 
 def distill(
@@ -39,20 +39,19 @@ def distill(
     title: str | None = None,
 ) -> Training:
     """Fit CART, four deep by default, to the model's predictions for the complete rows of `X`."""
-    kind = type(layers(model)[2]).__name__
+    steps, _, last = layers(model)
+    kind = type(last).__name__
     if not hasattr(model, "predict") or X is None:
         raise InputError("distilling needs a fitted model and rows to ask it about: give them with --data")
-    stored, table = model_columns(model, X, names)
-    called = renamed(stored, map, X)
-    columns = training_columns(table, stored, called, fields)
+    table = model_table(*columns_of([*steps, last, model]), X, names, map)
+    called, columns = table.called, table.read(range(len(table.called)), fields)
     cells = {name: column.values if column.labels is None else column.texts() for name, column in columns.items()}
     complete = ~np.any([column.missing for column in columns.values()], axis=0)
-    design_cells = {} if table is None else _design_cells(table, weight, cluster, called)
+    design_cells = {} if table.table is None else _design_cells(table.table, weight, cluster, called)
     label, classes = f"the predictions of a {kind}", outcomes_of(model)
     labels = np.full(len(complete), None, dtype=object)
-    labels[complete] = _predictions(
-        model, {old: cells[name][complete] for old, name in zip(stored, called, strict=True)}
-    )
+    rows = [cells[name][complete] for name in called]
+    labels[complete] = _predictions(model, table.as_frame(rows) if table.own else np.column_stack(rows))
     free = field_names(fields, called)
     program = load_instrument(instrument)
     free |= {one.name for one in program.declared if not one.is_item and one.name in called} if program else set()
@@ -87,16 +86,7 @@ def _design_cells(table: Table, weight: str | None, cluster: str | None, inputs:
     return {name: find_column(table, name).cells for name in names if name not in inputs}
 
 
-def _predictions(model: Any, cells: dict[str, np.ndarray]) -> list[Any]:
-    rows: Any = np.column_stack(list(cells.values()))
-    if hasattr(model, "feature_names_in_"):
-        try:
-            import pandas  # pyright: ignore[reportMissingImports]
-        except ImportError:
-            raise InputError(
-                "this model was fitted on a data frame: install pandas to ask it for predictions"
-            ) from None
-        rows = pandas.DataFrame(cells)
+def _predictions(model: Any, rows: Any) -> list[Any]:
     try:
         predicted = np.asarray(model.predict(rows))
     except (ValueError, TypeError, AttributeError) as error:

@@ -15,6 +15,8 @@ from .libraries.models import SavedModel, is_saved_model
 from .printed.from_printed import from_printed
 from .printed.lines import NOT_A_TREE, is_printed_tree
 
+_EXACT_ONLY = ("classes", "probabilities", "blank")  # The options that only `from_model` takes.
+
 
 class DistillOptions(TypedDict, total=False):
     max_depth: int | None
@@ -45,11 +47,7 @@ def export(
     if text is not None and not is_saved_model(text):
         if not is_printed_tree(text):
             raise InputError(f"{file} is text, but {NOT_A_TREE}, nor a file from XGBoost's or LightGBM's save_model")
-        _refuse(
-            given_options({**options, "distill": distill}),
-            ("distill", "classes", "probabilities", "blank"),
-            "is not for a printed tree",
-        )
+        _refuse(given_options({**options, "distill": distill}), ("distill", *_EXACT_ONLY), "is not for a printed tree")
         return from_printed(text, data, **options)
     _refuse(options, ("unseen_to_larger",), "is for a printed tree")
     if text is not None and distill:
@@ -65,7 +63,7 @@ def export(
     if distill:
         from . import distilling
 
-        _refuse(options, ("classes", "probabilities", "blank"), "does not go with --distill")
+        _refuse(options, _EXACT_ONLY, "does not go with --distill")
         training = distilling.distill(model, data, **options)
         for message in training.warnings:
             warnings.warn(message, stacklevel=2)

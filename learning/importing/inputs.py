@@ -1,25 +1,19 @@
 """The inputs of a model that was fitted elsewhere."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, TypedDict
 
 import numpy as np
 
 from ...compiler.ir.program import Domain, Input, Program
-from ...compiler.site import parse_map
 from ...errors import InputError
 from ...grammar import syntax
 from ...grammar.source import fold
-from ...responses.columns import Column, read_column
-from ...responses.formats.reading import read_table
-from ...responses.table import Table
+from ...responses.columns import Column
 from ...rules import RulesLike
 from ...study.strays import find_strays
 from ...words import some
 from ..sample.domains import NUMBER, Scales, codes_of, field_names, given_domains, infer_inputs
-from ..trees.nodes import TreeNode
-from .libraries.pipelines import layers
 
 
 class ModelOptions(TypedDict, total=False):
@@ -81,15 +75,6 @@ def imported_inputs(
     return [one_input(name) for name in names], warnings
 
 
-def cut_outside_domain(root: TreeNode, inputs: Sequence[Input]) -> set[Input]:
-    return {
-        inputs[node.feature]
-        for node in root.walk()
-        for region, _ in node.branches
-        if region.codes is None and not region.no_values and region.fitted(inputs[node.feature].domain).no_values
-    }
-
-
 def check_coding(
     cut_outside: set[Input], inputs: Sequence[Input], columns: Mapping[str, Column], instrument: Program | None
 ) -> list[str]:
@@ -107,62 +92,3 @@ def check_coding(
             "answers coded as the instrument codes them, with codes for no answer left out"
         )
     return [f"The model was fitted on values of {some(names, 5)} that these rules take as invalid."] if names else []
-
-
-def renamed(names: Sequence[str], map: Any, data: Any = None) -> list[str]:
-    """With `--map NAME=COLUMN`, the model's COLUMN is called NAME in the file. So it is by the data's site file."""
-    new = {fold(column): name for name, columns in parse_map(map).items() for column in columns}
-    for column in new.keys() - {fold(name) for name in names}:
-        raise InputError(f"--map names the column {column}, which the model does not have: it has {some(names)}")
-    at_site = data.options.columns if isinstance(data, Table) else {}
-    new = {fold(column): name for name, columns in at_site.items() for column in columns} | new
-    return [new.get(fold(name), name) for name in names]
-
-
-def training_columns(
-    table: Table | None, stored: Sequence[str], names: Sequence[str], fields: str | Iterable[str] = ()
-) -> dict[str, Column]:
-    """The columns called `stored` in the table, under their `names` in the file."""
-    if table is None:
-        return {}
-    free = {
-        fold(name.strip())
-        for text in ([fields] if isinstance(fields, str) else fields)
-        for name in (text, *text.split(","))
-    }
-    return {
-        name: replace(read_column(table, old, item=fold(name) not in free), name=name)
-        for old, name in zip(stored, names, strict=True)
-    }
-
-
-def model_columns(model: Any, X: Any, names: Sequence[str] | None = None) -> tuple[list[str], Table | None]:
-    """The names of a model's inputs in its own order, and the training table if there is one."""
-    steps, _, last = layers(model)
-    first = next((step for step in [*steps, last] if hasattr(step, "n_features_in_")), model)
-    fitted = [str(name) for name in getattr(first, "feature_names_in_", ())]
-    count = getattr(first, "n_features_in_", None)
-    if hasattr(X, "toarray"):
-        X = X.toarray()
-    unnamed = isinstance(X, np.ndarray) or (isinstance(X, list | tuple) and X and not isinstance(X[0], dict))
-    if hasattr(X, "iloc") and not any(isinstance(name, str) for name in X):
-        unnamed = True
-    if names is not None and fitted and list(names) != fitted:
-        raise InputError(f"the model has its own names ({some(fitted)}): to change them, use map")
-    if X is None or unnamed:
-        rows = None if X is None else np.asarray(X, dtype=None if isinstance(X, np.ndarray) else object)
-        width = count if rows is None else rows.shape[-1]
-        stored = list(names or fitted or [f"x{position}" for position in range(width or 0)])
-        if rows is not None and (rows.ndim != 2 or len(stored) != width):
-            raise InputError(f"X must have a row for each respondent and {len(stored)} columns")
-        table = None if rows is None else read_table({name: rows[:, at] for at, name in enumerate(stored)})
-    else:
-        table = read_table(X)
-        # LightGBM writes a space in a name as an underscore.
-        spelt = {name.replace(" ", "_"): name for name in table.names} | {name: name for name in table.names}
-        stored = [spelt.get(name, name) for name in fitted] or list(names or table.names)
-    if count is not None and len(stored) != count:
-        raise InputError(
-            f"the model takes {count} unnamed columns, but {len(stored)} are given: list its own, in order, in --names"
-        )
-    return stored, table

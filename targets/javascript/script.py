@@ -164,8 +164,8 @@ def _reads_only_ranges(scorer: Scorer) -> bool:
     return not scorer.ticks and all(each.bounds and not each.booleans and each.listed == {"": None} for each in readers)
 
 
-def _fetch(scorer: Scorer, given: Input, at: int, only_ranges: bool) -> str:
-    key, ends = scorer.keys[at], scorer.plain_range(given)
+def _fetch(scorer: Scorer, given: Input, only_ranges: bool) -> str:
+    at, key, ends = scorer.positions[given], scorer.site.column(given), scorer.plain_range(given)
     stored = f"answers.{key}" if re.fullmatch("[A-Za-z][A-Za-z0-9_]*", key) else f"answers[{inert_json(key)}]"
     if _is_inherited(key):
         stored = f"own(answers, {inert_json(key)})"
@@ -196,7 +196,8 @@ def generate(
     """
     if module not in (None, "umd", "esm"):
         raise InputError(f"--module {module}: it is umd or esm")
-    return _script(program, site, name, module, only)
+    scorer = Scorer(program, "javascript", _RESERVED, site, name=name, module=module, only=only)
+    return _script(scorer, check_name(name or DEFAULT_NAME), esm=module == "esm")
 
 
 def expression(program: Program, site: SiteOptions, outlook: bool = False) -> str:
@@ -204,21 +205,14 @@ def expression(program: Program, site: SiteOptions, outlook: bool = False) -> st
 
     A page scores one person, so it needs no quicker copies of the rules, and `score` runs the interview's own.
     """
-    code = _script(program, site, in_page=True, outlook=outlook)
+    code = _script(
+        Scorer(program, "javascript", _RESERVED, site, only=None), DEFAULT_NAME, in_page=True, outlook=outlook
+    )
     body = code[code.index("\n(function") :].rstrip()
     return f"(function (module) {{{body}\nreturn module.exports;\n}})({{ exports: {{}} }})"
 
 
-def _script(
-    program: Program,
-    site: SiteOptions,
-    name: str | None = None,
-    module: str | None = None,
-    only: str | None = None,
-    in_page: bool = False,
-    outlook: bool = False,
-) -> str:
-    scorer = Scorer(program, "javascript", _RESERVED, site, name=name, module=module, only=only)
+def _script(scorer: Scorer, name: str, esm: bool = False, in_page: bool = False, outlook: bool = False) -> str:
     if "__proto__" in (*scorer.results, *scorer.keys):
         raise InputError("a JavaScript object cannot have the key __proto__: rename it, or use --map or --prefix")
     only_ranges = not scorer.interviews and _reads_only_ranges(scorer)
@@ -232,6 +226,8 @@ def _script(
         general = scorer.scoring(language, "general", 1, leave_early=True)
     if one_function and scorer.charts and not named:
         complete = ""  # A chart's range is its total where nothing is blank, and takes no longer.
+    variables = scorer.variables
+    arguments = [*(variables.values() if named else ()), *["invalid"] * (not only_ranges)]
     return render(
         __file__,
         "scorer.js.j2",
@@ -242,30 +238,16 @@ def _script(
         facts=facts,
         named=named,
         one_function=one_function,
-        name=check_name(name or DEFAULT_NAME),
-        esm=module == "esm",
+        name=name,
+        esm=esm,
         in_page=in_page,
         outlook=outlook,
-        inputs=[
-            {
-                "name": scorer.variables[given],
-                "fetch": _fetch(scorer, given, at, only_ranges),
-                "remark": _remark(scorer, given),
-            }
-            for at, given in enumerate(program.inputs)
-        ],
-        unanswered=wrapped(scorer.variables.values(), "\t\t", " +").lstrip() or "0",
-        arguments=wrapped(
-            [
-                *(scorer.variables.values() if named else ()),
-                *["invalid"] * (not only_ranges),
-                *["values"] * bool(scorer.ensembles),
-            ],
-            "\t\t",
-        ).lstrip(),
-        values=wrapped(scorer.variables.values(), "\t\t").lstrip(),
+        inputs=[(variables[given], _fetch(scorer, given, only_ranges), _remark(scorer, given)) for given in variables],
+        unanswered=wrapped(variables.values(), "\t\t", " +").lstrip() or "0",
+        arguments=wrapped([*arguments, "values"] if scorer.ensembles else arguments, "\t\t").lstrip(),
+        values=wrapped(variables.values(), "\t\t").lstrip(),
         only_ranges=only_ranges,
-        has_reals=any(given.domain.kind == "real" for given in program.inputs),
+        has_reals=any(given.domain.kind == "real" for given in variables),
         runtime=scorer.runtime(".js", decoding=not only_ranges),
         inherits=any(_is_inherited(key) for key in scorer.keys),
         readers=[reader._asdict() | {"listed": list(reader.listed.items())} for reader in scorer.readers[0]],

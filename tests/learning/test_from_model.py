@@ -456,7 +456,7 @@ def test_a_model_past_the_limit_is_refused(kind, monkeypatch):
         (linear_model.RidgeClassifier(), 2, 101, "101 classes, over the limit of 100"),
         (xgboost.XGBClassifier(n_estimators=1), 2, 101, "101 classes, over the limit of 100"),
         (linear_model.RidgeClassifier(), 101, 50, "5,050 weights, over the limit of 5,000"),
-        (linear_model.RidgeClassifier(), 2001, 2, "limit of 2,000 inputs: fit it on fewer"),
+        (linear_model.RidgeClassifier(), 2001, 2, "over the limit of 2,000 inputs: fit it on fewer"),
     ],
 )
 def test_a_model_that_is_too_wide_is_refused(model, columns, classes, message):

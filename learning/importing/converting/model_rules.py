@@ -1,8 +1,9 @@
 """A model's scores as statements: a table or a LET for each term, their sums, and the results."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import groupby
+from typing import NamedTuple
 
 from ....compiler.lowering.ensembles import FEWEST_MEMBERS
 from ....grammar import limits, syntax
@@ -29,23 +30,27 @@ def probability_name(outcome: str | float) -> str:
     return f"p_{outcome_text(outcome)}"
 
 
-class Writer:
-    """`taken` are the file's other names. `used` gathers the positions of the inputs that the statements read."""
+class Results(NamedTuple):
+    """What the file is to give, and the names that it has besides."""
 
-    def __init__(self, reading: Reading, classes: Outcomes, result: str, taken: Iterable[str], places: int) -> None:
-        self.reading, self.inputs, self.classes, self.result, self.places = (
-            reading,
-            reading.inputs,
-            classes,
-            result,
-            places,
-        )
-        self.taken = {result, *taken, *(each.name for each in self.inputs), *map(probability_name, classes or ())}
-        labels = (
-            label for each in self.inputs if each.domain.kind == "options" for label in each.domain.labels if label
-        )
+    name: str
+    classes: Outcomes
+    probabilities: bool
+    taken: list[str]
+
+
+class Writer:
+    """`used` gathers the positions of the inputs that the statements read."""
+
+    def __init__(self, reading: Reading, results: Results, places: int) -> None:
+        self.reading, self.inputs, self.places = reading, reading.inputs, places
+        self.result, self.classes, self.probabilities, others = results
+        chances = map(probability_name, self.classes or ())
+        self.taken = {self.result, *others, *(each.name for each in self.inputs), *chances}
+        options = (each.domain for each in self.inputs if each.domain.kind == "options")
+        labels = (label for domain in options for label in domain.labels if label)
         # No new name may spell a label, which would then need quotes.
-        self._avoided = {fold(name) for name in (*self.taken, *labels, *map(outcome_text, classes or ()))}
+        self._avoided = {fold(name) for name in (*self.taken, *labels, *map(outcome_text, self.classes or ()))}
         self.statements: list[syntax.Statement] = []
         self.used: set[int] = set()
         self._conditions: dict[tuple[int, Region], syntax.Expression] = {}
@@ -130,10 +135,8 @@ class Writer:
         if not self._is_table(positions):
             return self._let(wish, self.conditional(root))
         name, cells = self._name(wish), list(self._cells(positions, root))
-        self.statements.append(
-            syntax.Table("LET", (syntax.Worded(name),), tuple(map(self._input, positions)), above=("",))
-        )
-        self.statements += [syntax.Row(keys, (self._number(value),)) for keys, value in cells]
+        heading = syntax.Table("LET", (syntax.Worded(name),), tuple(map(self._input, positions)), above=("",))
+        self.statements += [heading, *(syntax.Row(keys, (self._number(value),)) for keys, value in cells)]
         self._rows += len(cells)
         return name
 
@@ -142,9 +145,8 @@ class Writer:
         weight = literal(slope.weight) if is_real else self._number(round(slope.weight * 10**self.places))
         value: syntax.Expression = _joined("*", weight, given)
         if slope.blank is not None:
-            value = syntax.Conditional(
-                (syntax.IsMissing(given),), (self._number(round(slope.blank * 10**self.places)), value)
-            )
+            if_blank = self._number(round(slope.blank * 10**self.places))
+            value = syntax.Conditional((syntax.IsMissing(given),), (if_blank, value))
         return self._let(f"{given.text}_points{suffix}", value, spaced=False)
 
     def _terms(self, score: Score, order: Sequence[int], suffix: str) -> tuple[list[syntax.Expression], list[int]]:
@@ -163,7 +165,7 @@ class Writer:
         terms += [self._let(f"tree_{at}{suffix}", self.conditional(tree)) for at, tree in enumerate(score.trees, 1)]
         return terms, [position for position, _ in groupby(read) if position in rank]
 
-    def write(self, scores: Scores, order: Sequence[int], probabilities: bool) -> None:
+    def write(self, scores: Scores, order: Sequence[int]) -> Draft:
         fitted, classes = self.reading.fitted, self.classes
         suffixes = [f"_{outcome_text(each)}" for each in classes] if classes and len(scores.each) > 1 else [""]
         written = [self._terms(score, order, suffix) for score, suffix in zip(scores.each, suffixes, strict=True)]
@@ -173,11 +175,8 @@ class Writer:
         first: list[syntax.Expression] = []
         if len(order) > 1 and not in_order:
             about = "This adds nothing. It has the items asked in this order, which settles the result soonest."
-            first.append(
-                self._let(
-                    "question_order", _joined("*", syntax.number(0), _call("ANSWERED", *map(self._input, order))), about
-                )
-            )
+            answered = _call("ANSWERED", *map(self._input, order))
+            first.append(self._let("question_order", _joined("*", syntax.number(0), answered), about))
         stem = _MEANING.get(fitted.link, "total")
         sums = [
             self._let(stem + suffix, _call("SUM", *first, *terms) if terms else syntax.number(0), self._about(suffix))
@@ -186,10 +185,11 @@ class Writer:
         only_if = self.any_answer(order)
         if classes is None:
             self.score(self.result, self._output(sums[0]), only_if, spaced=True)
-            return
-        self._decide(classes, sums, scores, only_if)
-        for at, outcome in enumerate(classes if probabilities else ()):
+            return self.draft()
+        self._decide(sums, scores, only_if)
+        for at, outcome in enumerate(classes if self.probabilities else ()):
             self.score(probability_name(outcome), self._probability(at, sums), only_if, spaced=not at)
+        return self.draft()
 
     def _about(self, suffix: str) -> str:
         if not self.classes or suffix:
@@ -214,38 +214,26 @@ class Writer:
             return _joined("/", one, _joined("+", one, *others))
         if len(self.classes or ()) != 2 or at:
             return self._output(sums[at if len(sums) > 1 else 0])
-        return (
-            self._output(syntax.Negate(sums[0]))
-            if fitted.link == "logistic"
-            else _joined("-", one, self._output(sums[0]))
-        )
+        if fitted.link == "logistic":
+            return self._output(syntax.Negate(sums[0]))
+        return _joined("-", one, self._output(sums[0]))
 
-    def _decide(
-        self,
-        classes: Sequence[str | float],
-        sums: Sequence[syntax.Name],
-        scores: Scores,
-        only_if: syntax.Expression | None,
-    ) -> None:
-        fitted, outcomes = self.reading.fitted, [outcome_value(each, self.taken) for each in classes]
+    def _decide(self, sums: Sequence[syntax.Name], scores: Scores, only_if: syntax.Expression | None) -> None:
+        fitted, outcomes = self.reading.fitted, [outcome_value(each, self.taken) for each in self.classes or ()]
         above = ("",)
-        if len(classes) == 2:
+        if len(outcomes) == 2:
             rules = [syntax.Rule(self._second_class(sums[0]), outcomes[1]), syntax.Rule(None, outcomes[0], True)]
         else:
             slack = [self._number(fitted.divisor)] if fitted.link == "votes" and scores.rounded else []
-            above += comment(
-                "A tie goes to the earlier class." + " The small addition allows for rounded leaves." * bool(slack)
-            )
+            about_slack = " The small addition allows for rounded leaves." if slack else ""
+            above += comment(f"A tie goes to the earlier class.{about_slack}")
             rules = []
             for at, own in enumerate(sums):
-                ahead = [
-                    syntax.Compare(_joined("+", own, *slack) if slack else own, ">=", other) for other in sums[at + 1 :]
-                ]
+                raised = _joined("+", own, *slack) if slack else own
+                ahead = [syntax.Compare(raised, ">=", other) for other in sums[at + 1 :]]
                 rules.append(syntax.Rule(syntax.all_of(*ahead) if ahead else None, outcomes[at], bool(at) or not ahead))
-        self.statements += [
-            syntax.Decide(syntax.Name(self.result), tuple(outcomes), only_if=only_if, above=above),
-            *rules,
-        ]
+        heading = syntax.Decide(syntax.Name(self.result), tuple(outcomes), only_if=only_if, above=above)
+        self.statements += [heading, *rules]
 
     def _second_class(self, total: syntax.Name) -> syntax.Expression:
         fitted = self.reading.fitted

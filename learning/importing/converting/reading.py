@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,9 @@ import numpy as np
 from ....compiler.ir.program import Input
 from ....errors import InputError
 from ....grammar.source import fold
+from ....responses.columns import Column
 from ...drafting.declarations import outcome_text
-from ...sample.domains import MOST_OPTIONS, means_blank
+from ...sample.domains import MOST_OPTIONS, codes_of, means_blank
 from ...trees.nodes import ANYTHING, Region, TreeNode
 from ..libraries.fitted import Fitted, Tree, refuse_too_large
 from ..libraries.pipelines import Feature
@@ -22,33 +25,51 @@ _SIGN = np.int64(-(2**63))
 Sides = tuple[tuple[Region, bool], ...]  # A fork's regions, each with whether it goes left.
 
 
+@dataclass
 class Reading:
-    """`sources` has each input's column of the model, and `follows` the positions of those whose blank it takes.
+    """`of_source` has the input for each of the model's columns that it uses, and `columns` their training rows.
 
-    `beyond` gathers the inputs that the model cuts outside their domain.
+    `follows` has the positions of the inputs whose blank the model takes, and `beyond` gathers those that it cuts
+    outside their domain.
     """
 
-    def __init__(
-        self,
-        fitted: Fitted,
-        features: Sequence[Feature],
-        inputs: Mapping[int, Input],
-        categories: Mapping[int, list[Any]],
-        blanks: set[int],
-    ) -> None:
-        self.fitted, self.features, self.categories = fitted, features, categories
-        self.sources, self.inputs = list(inputs), list(inputs.values())
+    fitted: Fitted
+    features: Sequence[Feature]
+    of_source: Mapping[int, Input]
+    categories: Mapping[int, list[Any]]
+    columns: Mapping[str, Column]
+
+    def __post_init__(self) -> None:
+        self.sources, self.inputs = list(self.of_source), list(self.of_source.values())
         self.position_of = {source: position for position, source in enumerate(self.sources)}
-        self.positions = [self.position_of[feature.source] for feature in features]
-        self.follows = {position for position, source in enumerate(self.sources) if source in blanks}
-        self.beyond: set[Input] = set()
-        self.stored, self.listed = cache(self._stored), cache(self._listed)
+        self.positions = [self.position_of[feature.source] for feature in self.features]
+        # In the inputs' codes, with infinity for an answer outside its domain.
+        self.training = np.array(list(map(codes_of, self.columns.values(), self.inputs))).T if self.columns else None
+        self.follows, self.beyond = self._follows(), set[Input]()
+        self.stored, self.listed, self._reached = cache(self._stored), cache(self._listed), cache(self._live_sides)
         self._sides: dict[tuple[object, ...], Sides] = {}
-        self._reached = cache(self._live_sides)
-        self._first_doubles, self._cuts = cache(self._cuts_of), fitted.cuts()
+        self._first_doubles, self._cuts = cache(self._cuts_of), self.fitted.cuts()
+
+    def _follows(self) -> set[int]:
+        """The model has a way for a blank if it was fitted with blanks, or has them imputed."""
+        fitted, features = self.fitted, list(zip(self.positions, self.features, strict=True))
+        prepared = {position for position, feature in features if feature.takes_blank}
+        if not fitted.takes_blanks:
+            return prepared - {position for position, feature in features if not feature.takes_blank}
+        raw = {position for at, (position, each) in enumerate(features) if not each.encoded or at in fitted.categories}
+        learnt = {self.positions[at] for at in fitted.learnt_blanks}
+        in_table = {position for position, column in enumerate(self.columns.values()) if column.missing.any()}
+        if self.training is not None and len(self.training) == fitted.rows:
+            learnt = in_table
+        elif learnt or fitted.hides_blanks:  # Otherwise the model may have been fitted on its complete rows alone.
+            learnt |= in_table
+        return prepared | (learnt & raw)
 
     def is_listed(self, position: int) -> bool:
         return self.inputs[position].domain.size <= MOST_LISTED
+
+    def codes(self, position: int) -> list[int]:
+        return sorted(self.inputs[position].domain.values())
 
     def _stored(self, position: int) -> dict[int | None, Any]:
         """What the model is given for each code of an encoded input, and under None for a blank."""
@@ -67,13 +88,12 @@ class Reading:
         """A feature's value for each code of its input, in their order, and then for a blank."""
         feature, position = self.features[at], self.positions[at]
         if feature.source not in self.categories:
-            return feature.convert(np.array([*sorted(self.inputs[position].domain.values()), np.nan]))
+            return feature.convert(np.array([*self.codes(position), np.nan]))
         stored, values = self.stored(position), []
-        for code in [*sorted(self.inputs[position].domain.values()), None]:
+        for code in [*self.codes(position), None]:
             try:
-                values.append(
-                    float(feature.convert(stored[code])) if code is not None or position in self.follows else np.nan
-                )
+                is_taken = code is not None or position in self.follows
+                values.append(float(feature.convert(stored[code])) if is_taken else np.nan)
             except (ValueError, TypeError):
                 raise InputError(
                     f"the model's encoder never saw {self.inputs[position].name} = {stored[code]} and gives no "
@@ -86,8 +106,7 @@ class Reading:
         columns = np.empty((len(codes), len(self.features)))
         for at, (feature, position) in enumerate(zip(self.features, self.positions, strict=True)):
             if feature.source in self.categories:
-                places = np.searchsorted(sorted(self.inputs[position].domain.values()), codes[:, position])
-                columns[:, at] = self.listed(at)[places]
+                columns[:, at] = self.listed(at)[np.searchsorted(self.codes(position), codes[:, position])]
             else:
                 columns[:, at] = feature.convert(codes[:, position])
         return columns
@@ -97,19 +116,18 @@ class Reading:
         key = (at, tree.codes.get(node, tree.threshold[node]), tree.blank_left[node], node in tree.blanking)
         if key not in self._sides:
             feature, position = self.features[at], self.positions[at]
+            given = self.inputs[position]
             if self.is_listed(position) or feature.source in self.categories:
                 *left, blank_left = self.fitted.sends_left(tree, node, self.listed(at)).tolist()
                 sides = self._of_codes(position, left, as_codes=feature.encoded or node in tree.codes)
             elif node in tree.codes:
-                raise InputError(
-                    f"the model takes {self.inputs[position].name} as categories, so its domain must list them"
-                )
+                raise InputError(f"the model takes {given.name} as categories, so its domain must list them")
             else:
                 sides = self._of_numbers(tree, node)
                 blank_left = bool(self.fitted.sends_left(tree, node, feature.convert(np.array([np.nan])))[0])
             is_plain = not (position in self.follows or feature.encoded or node in tree.codes or node in tree.blanking)
-            if is_plain and any(region.fitted(self.inputs[position].domain).no_values for region, _ in sides):
-                self.beyond.add(self.inputs[position])
+            if is_plain and any(region.fitted(given.domain).no_values for region, _ in sides):
+                self.beyond.add(given)
             if position in self.follows:
                 taken = [side for _, side in sides].index(blank_left)
                 sides = [(region._replace(missing=place == taken), side) for place, (region, side) in enumerate(sides)]
@@ -117,15 +135,12 @@ class Reading:
         return self._sides[key]
 
     def _of_codes(self, position: int, left: list[bool], as_codes: bool) -> list[tuple[Region, bool]]:
-        domain = self.inputs[position].domain
-        codes = sorted(domain.values())
-        if not as_codes and domain.kind == "whole" and left == sorted(left, reverse=True):
+        codes = self.codes(position)
+        if not as_codes and self.inputs[position].domain.kind == "whole" and left == sorted(left, reverse=True):
             cut = codes[sum(left)] if False in left else math.inf
             return [(Region(high=cut), True), (Region(low=cut), False)]
-        return [
-            (Region(codes=frozenset(code for code, own in zip(codes, left, strict=True) if own == side)), side)
-            for side in (True, False)
-        ]
+        going_left = frozenset(compress(codes, left))
+        return [(Region(codes=going_left), True), (Region(codes=frozenset(codes) - going_left), False)]
 
     def _of_numbers(self, tree: Tree, node: int) -> list[tuple[Region, bool]]:
         cuts, blanks = self._first_doubles(self.features[tree.feature[node]].convert)
@@ -133,7 +148,7 @@ class Reading:
         if node not in tree.blanking or blanks[0] >= blanks[1]:
             return [(Region(high=cut), True), (Region(low=cut), False)]
         edges, sides = sorted({-math.inf, cut, *blanks, math.inf}), []
-        for low, high in zip(edges, edges[1:], strict=False):
+        for low, high in pairwise(edges):
             side = tree.blank_left[node] if blanks[0] <= low < blanks[1] else low < cut
             sides.append((Region(sides.pop()[0].low if sides and sides[-1][1] == side else low, high), side))
         return sides if len(sides) > 1 else [*sides, (Region(low=math.inf), not sides[0][1])]

@@ -1,33 +1,24 @@
 """A scikit-learn tree as a DECIDE with one IF for each leaf, and its probabilities as conditional values."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from ....grammar import syntax
-from ...drafting.rule_file import Draft, Outcomes
+from ...drafting.rule_file import Draft
 from ...trees.nodes import TreeNode
 from ...trees.tree_rules import draft_tree
 from ..libraries.fitted import refuse_too_large
-from .model_rules import Writer, probability_name
+from .model_rules import Results, Writer, probability_name
 from .reading import Reading
 from .terms import with_leaves
 
 _PLACES = 9
 
 
-def draft_single_tree(
-    model: Any,
-    reading: Reading,
-    root: TreeNode,
-    classes: Outcomes,
-    result: str,
-    taken: Iterable[str],
-    probabilities: bool,
-) -> Draft:
+def draft_single_tree(model: Any, reading: Reading, root: TreeNode, results: Results) -> Draft:
     """`root` is the grown tree. Its nodes are given their outcomes and figures."""
-    tree, writer = model.tree_, Writer(reading, classes, result, taken, _PLACES)
+    tree, classes, writer = model.tree_, results.classes, Writer(reading, results, _PLACES)
     values, rows = tree.value[:, 0, :], tree.n_node_samples
     chances = []
     if classes is None:
@@ -36,17 +27,16 @@ def draft_single_tree(
     else:
         shares, outcomes = values / values.sum(axis=1, keepdims=True), values.argmax(axis=1)
         if threshold := reading.fitted.threshold:
-            outcomes = np.where(
-                values[:, threshold.position] >= threshold.value, threshold.position, 1 - threshold.position
-            )
+            reached = values[:, threshold.position] >= threshold.value
+            outcomes = np.where(reached, threshold.position, 1 - threshold.position)
         errors = (rows * (1 - shares[np.arange(len(shares)), outcomes])).tolist()
-        if probabilities:
+        if results.probabilities:
             refuse_too_large(1, tree.n_leaves * len(classes))
             chances = [with_leaves(root, column) for column in np.rint(shares.T * 10**_PLACES).tolist()]
     figures = list(zip(outcomes.tolist(), rows.tolist(), errors, strict=True))
     for node in root.walk():
         node.value, node.rows, node.error = figures[int(node.value)]
-    draft = draft_tree(root, reading.inputs, classes, result, writer.taken)
+    draft = draft_tree(root, reading.inputs, classes, results.name, writer.taken)
     conditionals = [writer.conditional(each) for each in chances]
     asked = [node.feature for node in root.walk() if node.branches and reading.inputs[node.feature].name in draft.used]
     decide, only_if = draft.statements[0], None

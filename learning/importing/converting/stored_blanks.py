@@ -6,6 +6,7 @@ only one reading of the training table sends the rows there.
 
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ....errors import InputError
 from ....responses.columns import Column
 from ....study.strays import find_strays
 from ....words import number_text
+from ..libraries.xgboost_models import take_as_blank
 from .reading import Reading
 
 _TREES = 4  # In later ones the rows' weights have drifted apart.
@@ -27,14 +29,30 @@ _PAST_EVERY_ANSWER = {
 }
 
 
-def stood_for_blank(reading: Reading, training: np.ndarray | None) -> float | None:
-    """None if only NaN did. Raises where a value that the rules would take as an answer may have."""
+def with_stored_blank(reading: Reading, blank: float | None, is_sparse: bool) -> Reading:
+    """`blank` is what the user says stood for one. `is_sparse` says that the model was given a sparse matrix."""
     fitted = reading.fitted
+    if blank is not None and (not fitted.adds_in_32_bits or fitted.as_blank):
+        raise InputError("--blank is for an XGBoost model that does not itself say what stood for a blank")
+    if blank is None and fitted.unrecorded_blanks:
+        blank = 0 if is_sparse else _stood_for_blank(reading)
+    if blank is None or math.isnan(blank):
+        return reading
+    take_as_blank(fitted, blank)
+    fitted.blank_untold = blank
+    fitted.notes.append(f"XGBoost took {blank:g} for a blank when it was fitted, and so do these rules.")
+    return replace(reading)
+
+
+def _stood_for_blank(reading: Reading) -> float | None:
+    """None if only NaN did. Raises where a value that the rules would take as an answer may have."""
+    fitted, training = reading.fitted, reading.training
     any_value, used = fitted.unrecorded_blanks == "any", sorted({at for at, _ in fitted.cuts()})
     shows_blanks = bool(fitted.learnt_blanks) or any(cut in _PAST_EVERY_ANSWER for _, cut in fitted.cuts())
     suspects = [0.0] * _zero_may_be_blank(reading, used)
     if training is not None and len(training):
-        rows = reading.features_of(training)
+        stored = np.array([column.values for column in reading.columns.values()]).T
+        rows = reading.features_of(np.where(np.isinf(training), stored, training))
         columns = [Column(f"{reading.inputs[reading.positions[at]].name}_{at}", rows[:, at]) for at in used]
         suspects += [code for codes in find_strays(columns).values() for code in codes if any_value]
         tried = list(dict.fromkeys([*suspects, *(_ends(columns) if any_value and shows_blanks else ())]))[:_MOST_CODES]

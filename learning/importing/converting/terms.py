@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, product
+from itertools import count, groupby, pairwise, product
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ..libraries.fitted import DEEPEST, MOST_LEAVES, refuse, refuse_too_large
 from .reading import Reading
 
 _FEW_CELLS = 50  # A table of two inputs may have this many, however few leaves it replaces.
+_BLANK = Region(codes=frozenset(), missing=True)
 
 
 @dataclass
@@ -64,11 +65,9 @@ def scores_of(reading: Reading, grown: Sequence[TreeNode]) -> Scores:
     fitted = reading.fitted
     if fitted.weights is not None:
         return _linear(reading, fitted.weights)
-    count = len(fitted.base)
-    leaves = [tree.values[np.array(tree.left) < 0] for tree in fitted.trees]
-    size = sum(float(np.abs(values).max()) for values in leaves) + max(map(abs, fitted.base))
+    terms, size = len(fitted.trees) / len(fitted.base) if fitted.divisor == 1 else 1, fitted.size
     # Each leaf is off by under a unit of the last place, and a sum of them by under 1e-6.
-    places = _places(len(leaves) / count if fitted.divisor == 1 else 1, size, size / fitted.divisor)
+    places = _places(terms, size, size / fitted.divisor)
     scores = Scores([Score(round(base * 10**places)) for base in fitted.base], places, rounded=False)
     groups: list[dict[tuple[int, ...], list[TreeNode]]] = [defaultdict(list) for _ in fitted.base]
     for tree, root in zip(fitted.trees, grown, strict=True):
@@ -124,15 +123,14 @@ def _add(score: Score, reading: Reading, positions: tuple[int, ...], trees: list
 def _pieces(reading: Reading, position: int, trees: Sequence[TreeNode]) -> list[tuple[Region, float]]:
     """The regions of an input within which no tree tells answers apart, each with one of its answers."""
     domain = reading.inputs[position].domain
-    regions = {
-        region for tree in trees for node in tree.walk() if node.feature == position for region, _ in node.branches
-    }
+    forks = (node for tree in trees for node in tree.walk() if node.feature == position)
+    regions = {region for node in forks for region, _ in node.branches}
     missing = False if position in reading.follows else None
-    pieces = [(Region(codes=frozenset(), missing=True), math.nan)] if position in reading.follows else []
+    pieces = [(_BLANK, math.nan)] if position in reading.follows else []
     if domain.kind == "options" or any(region.codes for region in regions):
         return pieces + [(Region(codes=frozenset([code]), missing=missing), code) for code in domain.values()]
     edges = sorted({-math.inf, math.inf, *(edge for region in regions for edge in region[:2])})
-    for low, high in zip(edges, edges[1:], strict=False):
+    for low, high in pairwise(edges):
         if not (region := Region(low, high, None, missing).fitted(domain)).no_values:
             pieces.append((region, max(region.low, domain.low, -1e300)))
     return pieces
@@ -153,9 +151,7 @@ def _chart(positions: Sequence[int], pieces: Sequence[list[Region]], totals: np.
 def _linear(reading: Reading, weights: np.ndarray) -> Scores:
     """An encoded input is a chart, and any other a slope. Both have the scalers folded in."""
     inputs, features = reading.inputs, reading.features
-    charted = sorted(
-        {reading.positions[at] for at, feature in enumerate(features) if feature.source in reading.categories}
-    )
+    charted = [position for position, source in enumerate(reading.sources) if source in reading.categories]
     bases = np.array(reading.fitted.base)
     cells: dict[int, np.ndarray] = {}
     slopes, blanks = np.zeros((2, len(inputs), len(bases)))
@@ -177,14 +173,11 @@ def _linear(reading: Reading, weights: np.ndarray) -> Scores:
     scores = Scores([Score(round(base * 10**places)) for base in bases.tolist()], places)
     for column, score in enumerate(scores.each):
         for position in charted:
-            codes = sorted(inputs[position].domain.values())
             values = np.rint(cells[position][column] * 10.0**places).tolist()
-            regions = [*(Region(codes=frozenset([code])) for code in codes), Region(codes=frozenset(), missing=True)]
+            regions = [*(Region(codes=frozenset([code])) for code in reading.codes(position)), _BLANK]
             branches = [(region, TreeNode(value)) for region, value in zip(regions, values, strict=True)]
             _add(score, reading, (position,), [TreeNode(0, feature=position, branches=branches)])
-        for position, (weight, blank) in enumerate(
-            zip(slopes[:, column].tolist(), blanks[:, column].tolist(), strict=True)
-        ):
+        for position, weight, blank in zip(count(), slopes[:, column].tolist(), blanks[:, column].tolist()):
             if weight or blank:
                 score.slopes.append(Slope(position, weight, blank if position in reading.follows else None))
     return scores

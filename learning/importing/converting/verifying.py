@@ -12,29 +12,27 @@ from ....compiler.ir.program import Domain, Program
 from ....errors import InputError
 from ....responses.answers import Answers
 from ....responses.scoring.results import score_answers
-from ...drafting.rule_file import Outcomes
 from ...trees.nodes import ANYTHING, Region, TreeNode
 from ..libraries.fitted import narrowed
 from ..libraries.models import SavedModel, predictions
-from .model_rules import probability_name
+from ..libraries.pipelines import layers
+from ..libraries.sklearn_models import is_single_tree
+from ..model_table import ModelTable
+from .model_rules import Results, probability_name
 from .reading import Reading
 
 TOLERANCE = 1e-6
 _RANDOM_ROWS = 200
 
 
-def random_rows(reading: Reading, training: np.ndarray | None) -> np.ndarray:
+def random_rows(reading: Reading) -> np.ndarray:
     """Rows of the inputs' codes, with some blanks where the model takes them."""
-    dice, columns = np.random.default_rng(0), []
+    dice, training, columns = np.random.default_rng(0), reading.training, []
     for position, given in enumerate(reading.inputs):
-        domain = given.domain
         if reading.is_listed(position):
-            pool = np.array(domain.values(), float)
-        else:
-            pool = np.empty(0) if training is None else training[np.isfinite(training[:, position]), position]
-            pool = (
-                pool if len(pool) else np.array([_answer_in(Region(low=each), domain) for each in range(-3, 9)], float)
-            )
+            pool = np.array(given.domain.values(), float)
+        elif training is None or not len(pool := training[np.isfinite(training[:, position]), position]):
+            pool = np.array([_answer_in(Region(low=each), given.domain) for each in range(-3, 9)], float)
         columns.append(pool[dice.integers(0, len(pool), _RANDOM_ROWS)])
         if position in reading.follows:
             columns[-1][dice.random(_RANDOM_ROWS) < 0.1] = np.nan
@@ -46,13 +44,9 @@ def _answer_in(region: Region, domain: Domain, highest: bool = False) -> float:
     if domain.kind == "real":
         answer = math.nextafter(region.high, -math.inf) if highest else region.low
         return min(max(answer, domain.low, -1e38), domain.high, 1e38)
-    answer, step = (
-        (math.ceil(min(region.high, domain.high + 1)) - 1, -1)
-        if highest
-        else (math.ceil(max(region.low, domain.low)), 1)
-    )
+    answer = math.ceil(min(region.high, domain.high + 1)) - 1 if highest else math.ceil(max(region.low, domain.low))
     while domain.low < answer < domain.high and not domain.holds(answer):
-        answer += step
+        answer += -1 if highest else 1
     return min(max(answer, domain.low), domain.high)
 
 
@@ -62,15 +56,13 @@ def _edges(region: Region, own: Region, domain: Domain) -> list[float]:
         answers = sorted(region.codes or ())
     else:
         ends = [highest for highest in (False, True) if math.isfinite(own.high if highest else own.low)]
-        answers = [
-            _answer_in(region, domain, highest)
-            for highest in ends or [region.low == -math.inf and domain.kind != "real"]
-        ]
+        ends = ends or [region.low == -math.inf and domain.kind != "real"]
+        answers = [_answer_in(region, domain, highest) for highest in ends]
         answers = [0.0 if abs(answer) == 1e38 and region.low <= 0 < region.high else answer for answer in answers]
     return [*answers, *[math.nan] * bool(region.missing)]
 
 
-def rows_at_cuts(reading: Reading, grown: Sequence[TreeNode], starts: np.ndarray) -> Iterator[list[float]]:
+def _rows_at_cuts(reading: Reading, grown: Sequence[TreeNode], starts: np.ndarray) -> Iterator[list[float]]:
     """For each branch of each fork, rows that reach the fork and only just take that branch."""
     known: dict[tuple[int, Region, Region], tuple[Region, list[float]]] = {}
     for at, root in enumerate(grown):
@@ -91,51 +83,48 @@ def rows_at_cuts(reading: Reading, grown: Sequence[TreeNode], starts: np.ndarray
 
 @dataclass
 class Verifier:
-    """`columns` are the names of all the model's columns, and `named` says that it wants them in a frame.
-
-    The `narrow` ones are 32-bit floats. With `exact`, nothing but a probability may differ at all. The model is
-    given NaN in place of `blank`, as it may not know that number for one.
-    """
-
     model: Any
+    table: ModelTable
     reading: Reading
-    columns: list[str]
-    named: bool
-    classes: Outcomes
-    result: str
-    probabilities: bool
-    exact: bool
-    narrow: set[int]
-    blank: float | None
+    results: Results
+    program: Program
 
-    def check(self, program: Program, codes: np.ndarray, where: str, as_given: Any = None) -> None:
+    def __post_init__(self) -> None:
+        self.steps, _, last = layers(self.model)
+        self.fitted, self.exact = self.reading.fitted, is_single_tree(last)  # Then only a probability may differ.
+
+    def verify(self, grown: Sequence[TreeNode], made_up: np.ndarray) -> None:
+        if self.reading.training is not None:
+            as_given = self.table.given if self.fitted.blank_untold is None else None
+            self._check(self.reading.training, "training rows", as_given)
+        probes = np.array([*made_up.tolist(), *_rows_at_cuts(self.reading, grown, made_up)])
+        self._check(probes, "rows made up to lie beside its cuts")
+
+    def _check(self, codes: np.ndarray, where: str, as_given: Any = None) -> None:
         """Raises if the file differs on rows of codes. `as_given` has them as the user does."""
         kept = self._comparable(codes)
         if not kept.all():
             codes, as_given = codes[kept], None if as_given is None else as_given[kept]
         if not len(codes):
             return
-        fitted = self.reading.fitted
+        fitted, classes, program = self.fitted, self.results.classes, self.program
         # A tree's code for complete rows takes a third of the time to make.
         is_complete = self.exact and not self.reading.follows and not program.asks and not program.alerts
         answers = Answers(self.reading.inputs, np.asfortranarray(codes))
-        results = score_answers(program, answers, "complete" if is_complete else "general")
+        found = score_answers(program, answers, "complete" if is_complete else "general")
         expected, chances = self._expected(codes, as_given)
-        ours, tolerance = results[self.result], 0 if self.exact else self._tolerance()
-        if self.classes is None:
+        ours, tolerance = found[self.results.name], 0 if self.exact else self._tolerance()
+        if classes is None:
             wrong = ~(np.abs(ours.values - expected) <= tolerance * np.maximum(1, np.abs(expected)))
             wrong &= np.isfinite(expected)
         else:
             labels = list(ours.labels or ())
-            values = [(labels.index(each) if each in labels else -1) if labels else each for each in self.classes]
+            values = [(labels.index(each) if each in labels else -1) if labels else each for each in classes]
             wrong = ours.values != np.array(values)[expected]
             if wrong.any() and tolerance:
                 wrong[wrong] = fitted.decided(fitted.scores(self.reading.features_of(codes[wrong])))[1] > tolerance
-            for at, outcome in enumerate(self.classes if chances is not None else ()):
-                assert chances is not None
-                wrong |= ~(
-                    np.abs(results[probability_name(outcome)].values - chances[:, at]) <= max(tolerance, TOLERANCE)
-                )
+            for outcome, chance in zip(classes, () if chances is None else chances.T, strict=False):
+                wrong |= ~(np.abs(found[probability_name(outcome)].values - chance) <= max(tolerance, TOLERANCE))
         if wrong.any():
             raise InputError(
                 f"the rules differ from the model on {wrong.sum():,} of {len(wrong):,} {where}, so they were not "
@@ -147,75 +136,56 @@ class Verifier:
         """Leaves out a row that is invalid, that has a blank which the model would guess at, or that has no answer."""
         reading, blank = self.reading, np.isnan(codes)
         guessed = [position for position in range(len(reading.inputs)) if position not in reading.follows]
-        items = [position for position, each in enumerate(reading.inputs) if each.is_item] or list(
-            range(codes.shape[1])
-        )
+        items = [position for position, each in enumerate(reading.inputs) if each.is_item] or slice(None)
         return ~(np.isinf(codes).any(axis=1) | blank[:, guessed].any(axis=1) | blank[:, items].all(axis=1))
 
     def _tolerance(self) -> float:
         """XGBoost rounds its running total to 32 bits after each tree, so it strays from the exact sum by itself."""
-        fitted = self.reading.fitted
-        if not fitted.adds_in_32_bits:
+        if not self.fitted.adds_in_32_bits:
             return TOLERANCE
-        size = max(map(abs, fitted.base)) + sum(
-            np.abs(tree.values[np.array(tree.left) < 0]).max() for tree in fitted.trees
-        )
-        return TOLERANCE + 2**-23 * math.sqrt(len(fitted.trees) + 1) * (size if self.classes is None else 1)
+        size = self.fitted.size if self.results.classes is None else 1
+        return TOLERANCE + 2**-23 * math.sqrt(len(self.fitted.trees) + 1) * size
 
     def _expected(self, codes: np.ndarray, as_given: Any) -> tuple[np.ndarray, np.ndarray | None]:
-        fitted = self.reading.fitted
+        fitted, probabilities = self.fitted, self.results.probabilities
         if isinstance(self.model, SavedModel):
             scores = fitted.scores(self.reading.features_of(codes))
-            if self.classes is None:
+            if fitted.classes is None:
                 return fitted.outputs(scores)[:, 0], None
-            return fitted.decided(scores)[0], fitted.outputs(scores) if self.probabilities else None
+            return fitted.decided(scores)[0], fitted.outputs(scores) if probabilities else None
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # About column names, and about unknown categories.
-                return predictions(
-                    self.model, self._table(codes) if as_given is None else as_given, fitted, self.probabilities
-                )
+                rows = self._rows(codes) if as_given is None else as_given
+                return predictions(self.model, rows, fitted, probabilities)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             reason = (str(error).splitlines() or [type(error).__name__])[0]
             raise InputError(f"the rules could not be checked, as the model would not predict: {reason}") from None
 
-    def _table(self, codes: np.ndarray) -> Any:
-        """Rows of codes as the model takes them. A column that it drops gets any value that its steps accept."""
-        reading, columns = self.reading, []
-        for source in range(len(self.columns)):
-            if source not in reading.position_of:
-                columns.append(
-                    np.full(
-                        len(codes),
-                        reading.categories.get(source, [0.0])[0],
-                        object if source in reading.categories else float,
-                    )
-                )
-                continue
-            position = reading.position_of[source]
-            columns.append(codes[:, position])
-            if self.blank is not None and source not in reading.categories:
-                feature = reading.features[reading.positions.index(position)].convert(columns[-1])
-                columns[-1] = np.where(narrowed(feature) == narrowed(self.blank), np.nan, columns[-1])
-            if source in reading.categories:
-                ordered, stored = sorted(reading.inputs[position].domain.values()), reading.stored(position)
-                values = [stored[code] for code in (*ordered, None)]
-                is_text = any(isinstance(value, str) for value in values)
-                columns[-1] = np.array(values, object if is_text else float)[np.searchsorted(ordered, columns[-1])]
-        columns = [column.astype(np.float32) if at in self.narrow else column for at, column in enumerate(columns)]
-        if not self.named:
+    def _rows(self, codes: np.ndarray) -> Any:
+        """Rows of codes as the model takes them. With no steps before it, a scikit-learn model needs no frame."""
+        reading, fitted, narrow = self.reading, self.fitted, self.table.narrow
+        columns = [self._column(codes, source) for source in range(len(self.table.stored))]
+        columns = [column.astype(np.float32) if at in narrow else column for at, column in enumerate(columns)]
+        if not (self.table.own if self.steps else fitted.names or fitted.categories):
             return np.column_stack(columns)
-        try:
-            import pandas  # pyright: ignore[reportMissingImports]
-        except ImportError:
-            raise InputError(
-                "this model was fitted on a data frame: install pandas, so that the rules can be checked"
-            ) from None
-        frame = pandas.DataFrame(dict(zip(self.columns, columns, strict=True)))
-        for at, categories in reading.fitted.categories.items():
+        frame = self.table.as_frame(columns)
+        for at, categories in fitted.categories.items():
             if not (feature := reading.features[at]).takes_blank and reading.categories[feature.source] is categories:
-                name = self.columns[feature.source]
-                frame[name] = pandas.Categorical.from_codes(
-                    pandas.Index(categories).get_indexer(columns[feature.source]), categories
-                )
+                name = frame.columns[feature.source]
+                frame[name] = frame[name].astype(object).astype("category").cat.set_categories(categories)
         return frame
+
+    def _column(self, codes: np.ndarray, source: int) -> np.ndarray:
+        reading, categories = self.reading, self.reading.categories.get(source)
+        if (position := reading.position_of.get(source)) is None:  # It is dropped, so any value that is accepted does.
+            return np.full(len(codes), categories[0], object) if categories else np.zeros(len(codes))
+        column = codes[:, position]
+        if categories is not None:
+            values = [reading.stored(position)[code] for code in (*reading.codes(position), None)]
+            is_text = any(isinstance(value, str) for value in values)
+            return np.array(values, object if is_text else float)[np.searchsorted(reading.codes(position), column)]
+        if self.fitted.blank_untold is None:
+            return column
+        feature = reading.features[reading.positions.index(position)].convert(column)
+        return np.where(narrowed(feature) == narrowed(self.fitted.blank_untold), np.nan, column)

@@ -59,6 +59,14 @@ class Tree:
     blanking: frozenset[int] = frozenset()
     cover: Sequence[float] = ()
 
+    @property
+    def forks(self) -> list[int]:
+        return [node for node, left in enumerate(self.left) if left >= 0]
+
+    @property
+    def largest_leaf(self) -> float:
+        return float(np.abs(self.values[np.array(self.left) < 0]).max())
+
 
 class Threshold(NamedTuple):
     """The class at `position` is given from this probability on, or from this score on if it is `raw`."""
@@ -92,6 +100,7 @@ class Fitted:
     learnt_blanks: set[int] = field(default_factory=set)
     hides_blanks: bool = False
     unrecorded_blanks: Literal["any", "zero"] | None = None
+    blank_untold: float | None = None  # A number that stood for a blank, though the library would not take it for one.
     as_blank: tuple[float, float] | None = None
     categories: dict[int, list[Any]] = field(default_factory=dict)
     codes: dict[int, list[int]] = field(default_factory=dict)
@@ -115,8 +124,12 @@ class Fitted:
 
     def cuts(self) -> set[tuple[int, float]]:
         """Each fork's feature and threshold."""
-        nodes = (node for tree in self.trees for node in zip(tree.left, tree.feature, tree.threshold, strict=True))
-        return {(feature, threshold) for left, feature, threshold in nodes if left >= 0}
+        return {(tree.feature[node], tree.threshold[node]) for tree in self.trees for node in tree.forks}
+
+    @property
+    def size(self) -> float:
+        """The most that any score's terms can come to."""
+        return max(map(abs, self.base)) + sum(tree.largest_leaf for tree in self.trees)
 
     def route(self, tree: Tree, features: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         """Each node with the rows that reach it."""
@@ -184,9 +197,8 @@ def refuse_too_wide(columns: int, scores: int) -> None:
 
 def refuse_damaged(fitted: Fitted) -> None:
     """A model that was read from a file must be sound before anything walks it."""
-    numbers: list[Sequence[float] | np.ndarray] = [fitted.base]
     for tree in fitted.trees:
-        size, forks = len(tree.left), [node for node, left in enumerate(tree.left) if left >= 0]
+        size, forks = len(tree.left), tree.forks
         children = [child for node in forks for child in (tree.left[node], tree.right[node])]
         lists = (tree.right, tree.feature, tree.threshold, tree.blank_left, tree.values, tree.cover or tree.left)
         if not size or any(len(each) != size for each in lists) or not 0 <= tree.score < len(fitted.base):
@@ -197,10 +209,8 @@ def refuse_damaged(fitted: Fitted) -> None:
             raise ValueError("a tree reads a column that the model does not have")
         if any(tree.threshold[node] != tree.threshold[node] for node in forks if node not in tree.codes):
             raise ValueError("a cut is not a number")
-        numbers.append(tree.values[np.array(tree.left) < 0])
-    if not all(np.all(np.abs(each) < 1e12) for each in numbers):
+    if not all(abs(each) < 1e12 for each in (*fitted.base, *(tree.largest_leaf for tree in fitted.trees))):
         raise ValueError("a leaf is not a number below 1e12")
-    if len(fitted.names) not in (0, fitted.width) or not all(
-        0 <= at < fitted.width for at in (*fitted.categories, *fitted.codes)
-    ):
+    encoded = (*fitted.categories, *fitted.codes)
+    if len(fitted.names) not in (0, fitted.width) or not all(0 <= at < fitted.width for at in encoded):
         raise ValueError("its columns are not those that it names")

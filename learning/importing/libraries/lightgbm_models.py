@@ -131,10 +131,8 @@ def _model(
 
 def _tree(fitted: Fitted, nodes: list[dict[str, Any]], score: int, factor: float) -> Tree:
     left, right = ([node.get("children", (-1, -1))[side] for node in nodes] for side in (0, 1))
-    features, thresholds = (
-        [int(node.get("split_feature", 0)) for node in nodes],
-        [float(node.get("threshold", 0)) for node in nodes],
-    )
+    features = [int(node.get("split_feature", 0)) for node in nodes]
+    thresholds = [float(node.get("threshold", 0)) for node in nodes]
     values = np.array([[factor * float(node.get("leaf_value", 0))] for node in nodes])
     tree = Tree(left, right, features, thresholds, [], values, score)
     for at, node in enumerate(nodes):
@@ -144,10 +142,8 @@ def _tree(fitted: Fitted, nodes: list[dict[str, Any]], score: int, factor: float
             tree.codes[at] = node["codes"]
         elif kind == "Zero":
             tree.blanking |= {at}
-        # Where it saw no blanks, a blank is 0.
-        tree.blank_left.append(
-            "codes" not in node and (thresholds[at] >= 0 if kind == "None" else bool(node["default_left"]))
-        )
+        blank_left = thresholds[at] >= 0 if kind == "None" else bool(node["default_left"])  # With none seen, it is 0.
+        tree.blank_left.append(blank_left and "codes" not in node)
     return tree
 
 
@@ -162,6 +158,5 @@ def _read_categories(
             "rulescore.from_model"
         )
     fitted.categories = {column: list(values) for column, values in zip(columns, pandas, strict=True)}
-    fitted.codes = {
-        at: [code for code in codes if code >= 0] for at, codes in known.items() if codes and at not in columns
-    }
+    coded = (at for at, codes in known.items() if codes and at not in columns)
+    fitted.codes = {at: [code for code in known[at] if code >= 0] for at in coded}

@@ -79,9 +79,8 @@ def _read_saved(saved: SavedModel, frame: Any) -> Fitted:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
         reason = f"it has no {error}" if isinstance(error, KeyError) else str(error)
-        raise InputError(
-            f"{saved.name} is not a whole XGBoost or LightGBM model ({reason[:200]}): save it again"
-        ) from None
+        problem = f"{saved.name} is not a whole XGBoost or LightGBM model ({reason[:200]})"
+        raise InputError(f"{problem}: save it again") from None
     return fitted
 
 

@@ -163,30 +163,23 @@ def _scaled(scaler: Any, at: int, feature: Feature, narrow: bool) -> Feature:
     return feature.then(convert, slope=slope, scaled=True, narrow=narrow)
 
 
-def _is_blank(value: Any) -> Any:
-    return np.isnan(value) if isinstance(value, np.ndarray) else means_blank(value)
+def _marked(value: Any) -> Any:
+    return 1.0 * (np.isnan(value) if isinstance(value, np.ndarray) else means_blank(value))
 
 
 def _imputed(imputer: Any, features: list[Feature]) -> list[Feature]:
     if not means_blank(imputer.missing_values):
         raise refuse(imputer, f"it takes {imputer.missing_values} for a blank, where rules need that to be NaN")
     if _kind(imputer) == "MissingIndicator":
-        marked = [features[at] for at in imputer.features_]
-        return [
-            each.then(lambda value: 1.0 * _is_blank(value), slope=0.0, takes_blank=True, scaled=True) for each in marked
-        ]
+        return [features[at].then(_marked, slope=0.0, takes_blank=True, scaled=True) for at in imputer.features_]
 
     def filled(feature: Feature, fill: Any) -> Feature:
         fill = float(narrowed(fill)) if feature.narrow else fill
 
         def convert(value: Any) -> Any:
-            return (
-                np.where(np.isnan(value), fill, value)
-                if isinstance(value, np.ndarray)
-                else fill
-                if _is_blank(value)
-                else value
-            )
+            if isinstance(value, np.ndarray):
+                return np.where(np.isnan(value), fill, value)
+            return fill if means_blank(value) else value
 
         return feature.then(convert, takes_blank=True)
 
@@ -230,13 +223,11 @@ def _encoded(encoder: Any, features: Sequence[Feature]) -> list[Feature]:
             owners[np.ptp(transform(position, categories), axis=0) > 0] = position
 
     def feature(output: int, position: int) -> Feature:
-        earlier = features[position]
-        takes_blank = earlier.takes_blank or any(map(means_blank, encoder.categories_[position].tolist()))
-        blank = next(filter(means_blank, encoder.categories_[position].tolist()), np.nan)
-        return earlier.then(
-            lambda value: row(position, blank if means_blank(value) else value)[output],
-            encoded=True,
-            takes_blank=takes_blank,
-        )
+        earlier, blanks = features[position], list(filter(means_blank, encoder.categories_[position].tolist()))
+
+        def convert(value: Any) -> Any:
+            return row(position, [*blanks, np.nan][0] if means_blank(value) else value)[output]
+
+        return earlier.then(convert, encoded=True, takes_blank=earlier.takes_blank or bool(blanks))
 
     return [feature(output, position) for output, position in enumerate(owners.tolist())]

@@ -10,6 +10,7 @@ from ...sample.domains import means_blank
 from .fitted import MOST_TREES, Fitted, Link, Tree, narrowed_at_most, refuse, refuse_too_large, refuse_too_wide
 
 _SUPPORTED = "it is not a tree, a random forest, extra trees, gradient boosting, or a linear or logistic regression"
+_NOT_LINEAR = {"RANSACRegressor", "SGDOneClassSVM"}
 
 
 def is_single_tree(model: Any) -> bool:
@@ -26,10 +27,7 @@ def read_sklearn(model: Any) -> Fitted:
         read, needs = _boosting, "estimators_"
     elif "BaseHistGradientBoosting" in kinds:
         read, needs = _histogram_boosting, "_predictors"
-    elif next(iter(kinds.values()), "").startswith("sklearn.linear_model") and not kinds.keys() & {
-        "RANSACRegressor",
-        "SGDOneClassSVM",
-    }:
+    elif next(iter(kinds.values()), "").startswith("sklearn.linear_model") and not kinds.keys() & _NOT_LINEAR:
         read, needs = _linear, "coef_"
     else:
         raise refuse(model, _SUPPORTED)
@@ -45,8 +43,10 @@ def _start(model: Any, base: Any, link: Link, **fields: Any) -> Fitted:
     return Fitted(name, model.n_features_in_, np.ravel(base).astype(float).tolist(), link, classes, **fields)
 
 
-def _link_of_classes(model: Any) -> Link:
-    return "logistic" if len(model.classes_) == 2 else "softmax"
+def _link(model: Any, loss: Any = None) -> Link:
+    if hasattr(model, "classes_"):
+        return "logistic" if len(model.classes_) == 2 else "softmax"
+    return "exp" if type(getattr(loss, "link", None)).__name__ == "LogLink" else "identity"
 
 
 def _refuse_outputs(model: Any, count: int) -> None:
@@ -55,15 +55,9 @@ def _refuse_outputs(model: Any, count: int) -> None:
 
 
 def _tree(tree: Any, values: np.ndarray, score: int = 0) -> Tree:
-    lists = (
-        tree.children_left,
-        tree.children_right,
-        tree.feature,
-        tree.threshold,
-        tree.missing_go_to_left.astype(bool),
-    )
-    left, right, feature, threshold, blank_left = (each.tolist() for each in lists)
-    return Tree(left, right, feature, threshold, blank_left, values, score)
+    lists = (tree.children_left, tree.children_right, tree.feature, tree.threshold)
+    left, right, feature, threshold = (each.tolist() for each in lists)
+    return Tree(left, right, feature, threshold, tree.missing_go_to_left.astype(bool).tolist(), values, score)
 
 
 def _learnt_blanks(tree: Tree, rows: np.ndarray) -> set[int]:
@@ -102,8 +96,7 @@ def _boosting(model: Any) -> Fitted:
     refuse_too_large(model.estimators_.size, sum(member.tree_.n_leaves for member in model.estimators_.flat))
     factor = 2 if model.loss == "exponential" else 1  # Its scores are half the log odds.
     base = factor * model._raw_predict_init(np.zeros((1, model.n_features_in_), np.float32))
-    link = _link_of_classes(model) if hasattr(model, "classes_") else "identity"
-    fitted = _start(model, base, link, goes_left=narrowed_at_most, tie_goes_to_second=True)
+    fitted = _start(model, base, _link(model), goes_left=narrowed_at_most, tie_goes_to_second=True)
     for (_, score), member in np.ndenumerate(model.estimators_):
         fitted.trees.append(_tree(member.tree_, factor * model.learning_rate * member.tree_.value[:, 0, :], score))
     return fitted
@@ -112,16 +105,13 @@ def _boosting(model: Any) -> Fitted:
 def _histogram_boosting(model: Any) -> Fitted:
     members = [(score, member) for stage in model._predictors for score, member in enumerate(stage)]
     refuse_too_large(len(members), sum(int(member.nodes["is_leaf"].sum()) for _, member in members))
-    logarithmic = type(model._loss.link).__name__ == "LogLink"
-    link = _link_of_classes(model) if hasattr(model, "classes_") else "exp" if logarithmic else "identity"
-    fitted = _start(model, model._baseline_prediction, link, takes_blanks=True)
+    fitted = _start(model, model._baseline_prediction, _link(model, model._loss), takes_blanks=True)
     fitted.rows = int(members[0][1].nodes["count"][0])
     columns = np.arange(fitted.width)
     if model._preprocessor is not None:  # It puts the categorical columns first.
         columns = np.argsort(~model.is_categorical_, kind="stable")
-        for column, known in zip(
-            columns.tolist(), model._preprocessor.named_transformers_["encoder"].categories_, strict=False
-        ):
+        encoder = model._preprocessor.named_transformers_["encoder"]
+        for column, known in zip(columns.tolist(), encoder.categories_, strict=False):
             fitted.categories[column] = [value for value in known.tolist() if not means_blank(value)]
             fitted.learnt_blanks |= {column} if len(fitted.categories[column]) < len(known) else set()
     for score, member in members:
@@ -148,12 +138,8 @@ def _linear(model: Any) -> Fitted:
     if hasattr(model, "classes_"):
         is_logistic = "LogisticRegression" in [kind.__name__ for kind in type(model).__mro__]
         is_logistic |= getattr(model, "loss", None) == "log_loss" and len(weights) == 1
-        link = _link_of_classes(model) if is_logistic else "largest"
+        link = _link(model) if is_logistic else "largest"
     else:
         _refuse_outputs(model, len(weights))
-        link = (
-            "exp"
-            if type(getattr(getattr(model, "_base_loss", None), "link", None)).__name__ == "LogLink"
-            else "identity"
-        )
+        link = _link(model, getattr(model, "_base_loss", None))
     return _start(model, np.broadcast_to(model.intercept_, len(weights)), link, weights=weights)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -28,20 +28,16 @@ def _below(value: Any, threshold: Any) -> Any:
 def read_xgboost(document: Mapping[str, Any], frame_categories: Mapping[int, list[Any]]) -> Fitted:
     """`frame_categories` are those of the training frame, for a model that does not hold its own."""
     learner = document["learner"]
-    booster, settings, objective = (
-        learner["gradient_booster"],
-        learner["learner_model_param"],
-        learner["objective"]["name"],
-    )
+    booster, settings = learner["gradient_booster"], learner["learner_model_param"]
+    objective = learner["objective"]["name"]
     if booster["name"] not in ("gbtree", "dart"):
         raise refuse(f"XGBoost's {booster['name']} booster", "it has no trees")
     if objective not in _LINKS:
         raise refuse(f"XGBoost's objective {objective}", f"the objectives that can are {', '.join(_LINKS)}")
     model, link = booster.get("gbtree", booster)["model"], _LINKS[objective]
     count, width = max(int(settings["num_class"]), 1), int(settings["num_feature"])
-    if int(settings.get("num_target", 1)) > 1 or any(
-        int(each["tree_param"]["size_leaf_vector"]) > 1 for each in model["trees"]
-    ):
+    outputs = [settings.get("num_target", 1), *(each["tree_param"]["size_leaf_vector"] for each in model["trees"])]
+    if max(map(int, outputs)) > 1:
         raise refuse("An XGBoost model with several outputs to a leaf or a row", "fit one tree for each output")
     refuse_too_wide(width, count)
     classes = list(range(max(count, 2))) if objective.startswith(("binary", "multi")) else None
@@ -49,9 +45,8 @@ def read_xgboost(document: Mapping[str, Any], frame_categories: Mapping[int, lis
     if link in ("logistic", "exp"):
         base = [math.log(value / (1 - value) if link == "logistic" else value) for value in base]
     base = np.broadcast_to(base, count).tolist()
-    fitted = Fitted(
-        "an XGBoost model", width, base, link, classes, goes_left=_below, takes_blanks=True, adds_in_32_bits=True
-    )
+    fitted = Fitted("an XGBoost model", width, base, link, classes, goes_left=_below, takes_blanks=True)
+    fitted.adds_in_32_bits, fitted.unrecorded_blanks = True, "any"
     fitted.names = [str(name) for name in learner.get("feature_names", ())]
     trees = model["trees"]
     if (best := learner.get("attributes", {}).get("best_iteration")) is not None:
@@ -72,14 +67,11 @@ def as_log_odds(fitted: Fitted) -> Fitted:
 
 
 def _tree(saved: Mapping[str, Any], score: int, weight: float) -> Tree:
-    left, right, feature = (
-        [int(at) for at in saved[key]] for key in ("left_children", "right_children", "split_indices")
-    )
+    keys = ("left_children", "right_children", "split_indices")
+    left, right, feature = (list(map(int, saved[key])) for key in keys)
     numbers = narrowed(np.array(saved["split_conditions"], float))  # A fork's cut, or a leaf's value.
-    tree = Tree(
-        left, right, feature, numbers.tolist(), list(map(bool, saved["default_left"])), weight * numbers[:, None], score
-    )
-    tree.cover = [float(weight) for weight in saved["sum_hessian"]]
+    blank_left, cover = list(map(bool, saved["default_left"])), list(map(float, saved["sum_hessian"]))
+    tree = Tree(left, right, feature, numbers.tolist(), blank_left, weight * numbers[:, None], score, cover=cover)
     places = (saved.get(f"categories_{key}", ()) for key in ("nodes", "segments", "sizes"))
     for node, start, size in zip(*places, strict=True):
         if left[node] >= 0:  # XGBoost sends the listed categories right.
@@ -98,10 +90,8 @@ def _read_categories(fitted: Fitted, types: Any, saved: Any, frame_categories: M
             fitted.categories[column] = [text[start:stop] for start, stop in pairwise(own["offsets"])]
         elif column in frame_categories:
             fitted.categories[column] = frame_categories[column]
-            if (
-                own["values"]
-                and [len(str(each)) for each in frame_categories[column]] != np.diff(own["offsets"]).tolist()
-            ):
+            lengths = [len(str(each)) for each in frame_categories[column]]
+            if own["values"] and lengths != np.diff(own["offsets"]).tolist():
                 raise InputError(f"column {column + 1} has other categories than the model was fitted on")
         elif own["values"]:
             raise InputError(
@@ -109,28 +99,17 @@ def _read_categories(fitted: Fitted, types: Any, saved: Any, frame_categories: M
                 "ASCII: pass the training frame to rulescore.from_model, or rename them and fit again"
             )
         else:
-            listed = (
-                code
-                for tree in fitted.trees
-                for at, codes in tree.codes.items()
-                if tree.feature[at] == column
-                for code in codes
-            )
-            fitted.codes[column] = list(range(min(max(listed, default=0), limits.RULES) + 1))
+            sets = (codes for tree in fitted.trees for at, codes in tree.codes.items() if tree.feature[at] == column)
+            fitted.codes[column] = list(range(min(max(chain(*sets), default=0), limits.RULES) + 1))
 
 
 def _find_blanks(fitted: Fitted) -> None:
     """Fitted without blanks, every cut sends them right or, by the exact method, every cut sends them left."""
-    ways = {
-        (feature, blank_left)
-        for tree in fitted.trees
-        for node, (left, feature, blank_left) in enumerate(zip(tree.left, tree.feature, tree.blank_left, strict=True))
-        if left >= 0 and node not in tree.codes
-    }
+    cuts = ((tree, node) for tree in fitted.trees for node in tree.forks if node not in tree.codes)
+    ways = {(tree.feature[node], tree.blank_left[node]) for tree, node in cuts}
     if not all(blank_left for _, blank_left in ways):
         fitted.learnt_blanks = {feature for feature, blank_left in ways if blank_left}
     fitted.hides_blanks = bool(fitted.categories or fitted.codes) or len(ways) < 10
-    fitted.unrecorded_blanks = "any"
 
 
 def take_as_blank(fitted: Fitted, missing: float | None) -> None:

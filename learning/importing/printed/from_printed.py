@@ -3,6 +3,7 @@
 import math
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -18,7 +19,8 @@ from ...drafting.rule_file import Outcomes, assemble, load_instrument, names_in
 from ...sample.domains import Scales, listed_domain
 from ...trees.nodes import Region, TreeNode
 from ...trees.tree_rules import draft_tree
-from ..inputs import check_coding, cut_outside_domain, imported_inputs, renamed, training_columns
+from ..inputs import check_coding, imported_inputs
+from ..model_table import ModelTable, renamed
 from .lines import Line, as_numbers, read_number, read_print
 from .rounded_cuts import Cut, read_cuts, withhold_in_doubt
 
@@ -51,26 +53,21 @@ def from_printed(
     if names is not None:
         _name_columns(lines, names)
     stored = list(dict.fromkeys(line.name for line in lines if line.depth))
-    called = renamed(stored, map, X)
-    refuse_collisions(called)
-    levels: dict[str, list[str]] = {name: [] for name in called}
+    table = ModelTable(stored, renamed(stored, map, X), None if X is None else read_table(X))
+    called = dict(zip(stored, table.called, strict=True))
+    refuse_collisions(table.called)
+    program, columns = load_instrument(instrument), table.read(range(len(stored)), fields)
+    levels: dict[str, dict[str, None]] = defaultdict(dict)
     for line in lines:
         if line.operator in ("=", "!="):
-            seen = levels[called[stored.index(line.name)]]
-            seen += [value for value in dict.fromkeys(line.values) if value not in seen]
-    listed = {name: listed_domain(name, as_numbers(values) or values) for name, values in levels.items() if values}
-    program = load_instrument(instrument)
-    columns = training_columns(None if X is None else read_table(X), stored, called, fields)
-    # The data can have levels that the print leaves out.
-    listed |= {
-        name: listed_domain(name, columns[name].labels or ())
-        for name in listed
-        if name in columns and columns[name].labels
-    }
-    inputs, cautions = imported_inputs(called, columns, listed, domains, fields, program)
-    leaves = [line for line in lines if line.is_leaf]
-    classes, places = _outcomes(leaves, printed.numeric)
-    seen = {old: columns[name] for old, name in zip(stored, called, strict=True) if name in columns}
+            levels[called[line.name]] |= dict.fromkeys(line.values)
+    listed = {}
+    for name, values in levels.items():
+        in_table = name in columns and columns[name].labels  # It can have levels that the print leaves out.
+        listed[name] = listed_domain(name, in_table or as_numbers(values) or list(values))
+    inputs, cautions = imported_inputs(table.called, columns, listed, domains, fields, program)
+    classes, places = _outcomes([line for line in lines if line.is_leaf], printed.numeric)
+    seen = {old: columns[name] for old, name in called.items() if name in columns}
     cuts = read_cuts(printed, dict(zip(stored, inputs, strict=True)), seen)
     nodes: dict[int, TreeNode] = {}
     doubts: dict[TreeNode, Region] = {}
@@ -86,7 +83,7 @@ def from_printed(
             if cut and cut.doubt:
                 doubts[node] = cut.doubt
     root = nodes[id(lines[0])]
-    cautions += check_coding(cut_outside_domain(root, inputs), inputs, columns, program)
+    cautions += check_coding(_cut_outside_domain(root, inputs), inputs, columns, program)
     draft = draft_tree(root, inputs, classes, result, names_in(program))
     if doubtful := withhold_in_doubt(draft, root, doubts, inputs, names_in(program)):
         advice = _MORE_DIGITS.get(printed.program, "Give the training table or --scale, which may settle them.")
@@ -100,6 +97,11 @@ def from_printed(
     if unseen_to_larger:
         notes.append("A level that a split did not list goes down its largest branch.")
     return assemble(draft, inputs, title or "Decision tree", [*notes, *cautions], program)
+
+
+def _cut_outside_domain(root: TreeNode, inputs: Sequence[Input]) -> set[Input]:
+    sides = ((inputs[node.feature], region) for node in root.walk() for region, _ in node.branches)
+    return {given for given, region in sides if region.codes is None and region.fitted(given.domain).no_values}
 
 
 def _name_columns(lines: Sequence[Line], names: Sequence[str]) -> None:

@@ -90,10 +90,8 @@ def _program_of(text: str) -> str | None:
         return "tree" if head[1] == "deviance" and (head[2] or spaced) else "rpart"
     if _PARTY_HEAD.search(text):
         return "partykit"
-    if any(
-        _TEXT_LEAF.fullmatch(node["content"]) or "truncated branch" in node["content"]
-        for node in _TEXT_NODE.finditer(text)
-    ):
+    contents = (node["content"] for node in _TEXT_NODE.finditer(text))
+    if any(_TEXT_LEAF.fullmatch(content) or "truncated branch" in content for content in contents):
         return "export_text"
     bare = bool(lines) and bool(_WEKA_TEST.match(lines[0])) and any(map(_WEKA_LEAF.search, lines[:200]))
     return "Weka" if bare or _WEKA_HEAD.search(text) else None
@@ -117,7 +115,9 @@ def read_print(text: str) -> Print:
         lines, numeric = list(_text_lines(text)), bool(re.search(r"-+ value: \[", text))
     else:
         lines = list(_weka_lines(text))
-        numeric = _is_weka_regression(text, [line for line in lines if line.is_leaf])
+        outcomes = [line.outcome or "" for line in lines if line.is_leaf]
+        are_means = all(re.fullmatch(_NUMBER, each) for each in outcomes) and not as_numbers(outcomes)
+        numeric = are_means and "J48" not in text
         for line in lines if numeric else ():
             line.error = None
     _nest(lines)
@@ -177,8 +177,7 @@ def _weka_lines(text: str) -> Iterator[Line]:
     for position, (number, written) in enumerate(lines):
         if not written:
             break
-        bars = re.match(r"[| ]*", written)
-        indent = bars[0] if bars else ""
+        indent = written.removesuffix(written.lstrip("| "))
         line = Line(number, indent.count("|") + 1)
         if leaf := _WEKA_LEAF.search(written):
             line.is_leaf, line.outcome, written = True, leaf["outcome"], written[: leaf.start()].rstrip()
@@ -270,10 +269,3 @@ def as_numbers(texts: Iterable[str]) -> list[float] | None:
     texts = list(texts)
     plain = all(re.fullmatch(r"0|-?[1-9]\d{0,14}", text) for text in texts)
     return [float(text) for text in texts] if plain else None
-
-
-def _is_weka_regression(text: str, leaves: Sequence[Line]) -> bool:
-    outcomes = [line.outcome or "" for line in leaves]
-    return (
-        "J48" not in text and all(re.fullmatch(_NUMBER, outcome) for outcome in outcomes) and not as_numbers(outcomes)
-    )
