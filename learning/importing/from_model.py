@@ -23,7 +23,7 @@ from .converting.single_tree import draft_single_tree
 from .converting.stored_blanks import with_stored_blank
 from .converting.terms import scores_of
 from .converting.verifying import Verifier, random_rows
-from .inputs import check_coding, imported_inputs
+from .inputs import Strays, check_coding, imported_inputs, stray_cautions
 from .libraries.fitted import Fitted
 from .libraries.model_files import read_model_file
 from .libraries.models import read_model
@@ -73,9 +73,10 @@ def from_model(
     if steps and own:  # A data frame is never sparse.
         fitted.unrecorded_blanks = None
     with limits.room_to_recurse(), limits.collector_paused():
-        reading, cautions = _reading(fitted, steps, table, domains, fields, program)
+        reading, strays = _reading(fitted, steps, table, domains, fields, program)
         reading = with_stored_blank(reading, blank, is_sparse=hasattr(X, "toarray") and not steps)
         grown = [reading.grow(tree) for tree in fitted.trees]
+        cautions = stray_cautions(strays, fitted.as_blank)
         cautions += check_coding(reading.beyond, reading.inputs, reading.columns, program)
         made_up, is_tree = random_rows(reading), is_single_tree(last)
         if is_tree:
@@ -108,8 +109,8 @@ def _outcomes(fitted: Fitted, classes: Sequence[Any] | None, probabilities: bool
 
 def _reading(
     fitted: Fitted, steps: list[Any], table: ModelTable, domains: Scales, fields: Any, instrument: Program | None
-) -> tuple[Reading, list[str]]:
-    """The inputs that reach the model, how it reads them, and warnings."""
+) -> tuple[Reading, Strays]:
+    """The inputs that reach the model, how it reads them, and their stray codes."""
     tracer, narrow = Tracer(), table.narrow
     features = [source_feature(source, source in narrow) for source in range(len(table.stored))]
     for step in steps:
@@ -126,7 +127,7 @@ def _reading(
     kinds = {each.name: str(getattr(each.cells, "type", "")) for each in table.table.columns} if table.table else {}
     for name in (name for source, name in names.items() if kinds.get(table.stored[source]) == "bool"):
         listed.setdefault(name, listed_domain(name, [0, 1]))  # Only this domain takes false and true.
-    inputs, cautions = imported_inputs(list(names.values()), columns, listed, domains, fields, instrument)
+    inputs, strays = imported_inputs(list(names.values()), columns, listed, domains, fields, instrument)
     for (source, name), given in zip(names.items(), inputs, strict=True):
         is_text = given.domain.kind == "options" or (name in listed and name in columns and columns[name].labels)
         if is_text and source not in categories:
@@ -134,7 +135,7 @@ def _reading(
                 f"the model takes {table.stored[source]} as a number, but it is given as text: pass the table that the "
                 "model itself was fitted on, or export the whole pipeline"
             )
-    return Reading(fitted, features, dict(zip(names, inputs, strict=True)), categories, columns), cautions
+    return Reading(fitted, features, dict(zip(names, inputs, strict=True)), categories, columns), strays
 
 
 def _title(fitted: Fitted, is_tree: bool) -> str:

@@ -15,6 +15,8 @@ from ...study.strays import find_strays
 from ...words import some
 from ..sample.domains import NUMBER, Scales, codes_of, field_names, given_domains, infer_inputs
 
+Strays = dict[str, list[float]]
+
 
 class ModelOptions(TypedDict, total=False):
     """The keywords of `from_model`."""
@@ -38,8 +40,8 @@ def imported_inputs(
     domains: Scales,
     fields: str | Iterable[str],
     instrument: Program | None,
-) -> tuple[list[Input], list[str]]:
-    """An input for each name, and warnings.
+) -> tuple[list[Input], Strays]:
+    """An input for each name, and the codes that lie beyond a gap in their scales.
 
     A domain is the first that there is of: the instrument's, the one given, the categories that the model has `listed`,
     the one that its training column suggests, and NUMBER.
@@ -67,12 +69,19 @@ def imported_inputs(
         domain = known.get(name) or (found[name].domain if name in found else NUMBER)
         return Input(name, domain, wording, name not in free, syntax.NOWHERE)
 
-    warnings = [
-        f"{name} has {', '.join(f'{code:g}' for code in codes)} beyond a gap in its scale, and the model took that "
-        "for an answer. If it means no answer, blank it and fit again."
-        for name, codes in find_strays(sampled_items).items()
+    return [one_input(name) for name in names], find_strays(sampled_items)
+
+
+def stray_cautions(strays: Strays, as_blank: tuple[float, float] | None = None) -> list[str]:
+    """`as_blank` has the ends of the values that the model takes for blanks."""
+    low, high = as_blank or (1, 0)
+    answers = {name: [f"{code:g}" for code in codes if not low <= code <= high] for name, codes in strays.items()}
+    return [
+        f"{name} has {', '.join(codes)} beyond a gap in its scale, and the model took that for an answer. "
+        "If it means no answer, blank it and fit again."
+        for name, codes in answers.items()
+        if codes
     ]
-    return [one_input(name) for name in names], warnings
 
 
 def check_coding(

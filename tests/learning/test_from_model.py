@@ -289,7 +289,7 @@ def chances(rules, X):
     return rules.score_table(pd.DataFrame(X).add_prefix("x"))["p_1"].astype(float)
 
 
-@pytest.mark.filterwarnings("ignore:.*beyond a gap")
+@pytest.mark.filterwarnings("error:.*beyond a gap")
 @pytest.mark.parametrize("method", ["hist", "exact"])
 @pytest.mark.parametrize("blank", [0, -999, 9, np.nan])
 def test_the_training_table_shows_what_xgboost_took_for_a_blank(blank, method, tmp_path):
@@ -309,6 +309,13 @@ def test_without_the_table_xgboost_s_blank_must_be_named(blank, tmp_path):
     ours = chances(rules, X)
     assert ours.notna().mean() > 0.8
     np.testing.assert_allclose(ours.dropna(), expected[ours.notna()], 0, 1e-6)
+
+
+def test_two_kinds_of_blank_are_refused():
+    X, y = table(0)
+    sparse = csr_matrix(X.to_numpy())
+    with pytest.raises(InputError, match="both its `missing` and the zeros"):
+        from_model(xgboost.XGBClassifier(**SMALL, missing=3).fit(sparse, y), sparse)
 
 
 def test_a_few_rows_do_not_settle_whether_zeros_were_blanks():

@@ -14,6 +14,7 @@ from ....errors import InputError
 from ....responses.columns import Column
 from ....study.strays import find_strays
 from ....words import number_text
+from ..libraries.fitted import refuse
 from ..libraries.xgboost_models import take_as_blank
 from .reading import Reading
 
@@ -34,6 +35,8 @@ def with_stored_blank(reading: Reading, blank: float | None, is_sparse: bool) ->
     fitted = reading.fitted
     if blank is not None and (not fitted.adds_in_32_bits or fitted.as_blank):
         raise InputError("--blank is for an XGBoost model that does not itself say what stood for a blank")
+    if is_sparse and fitted.as_blank and not fitted.as_blank[0] <= 0 <= fitted.as_blank[1]:
+        raise refuse("This XGBoost model", "it takes both its `missing` and the zeros of a sparse matrix for blanks")
     if blank is None and fitted.unrecorded_blanks:
         blank = 0 if is_sparse else _stood_for_blank(reading)
     if blank is None or math.isnan(blank):

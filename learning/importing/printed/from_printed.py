@@ -19,7 +19,7 @@ from ...drafting.rule_file import Outcomes, assemble, load_instrument, names_in
 from ...sample.domains import Scales, listed_domain
 from ...trees.nodes import Region, TreeNode
 from ...trees.tree_rules import draft_tree
-from ..inputs import check_coding, imported_inputs
+from ..inputs import check_coding, imported_inputs, stray_cautions
 from ..model_table import ModelTable, renamed
 from .lines import Line, as_numbers, read_number, read_print
 from .rounded_cuts import Cut, read_cuts, withhold_in_doubt
@@ -65,7 +65,7 @@ def from_printed(
     for name, values in levels.items():
         in_table = name in columns and columns[name].labels  # It can have levels that the print leaves out.
         listed[name] = listed_domain(name, in_table or as_numbers(values) or list(values))
-    inputs, cautions = imported_inputs(table.called, columns, listed, domains, fields, program)
+    inputs, strays = imported_inputs(table.called, columns, listed, domains, fields, program)
     classes, places = _outcomes([line for line in lines if line.is_leaf], printed.numeric)
     seen = {old: columns[name] for old, name in called.items() if name in columns}
     cuts = read_cuts(printed, dict(zip(stored, inputs, strict=True)), seen)
@@ -83,7 +83,7 @@ def from_printed(
             if cut and cut.doubt:
                 doubts[node] = cut.doubt
     root = nodes[id(lines[0])]
-    cautions += check_coding(_cut_outside_domain(root, inputs), inputs, columns, program)
+    cautions = stray_cautions(strays) + check_coding(_cut_outside_domain(root, inputs), inputs, columns, program)
     draft = draft_tree(root, inputs, classes, result, names_in(program))
     if doubtful := withhold_in_doubt(draft, root, doubts, inputs, names_in(program)):
         advice = _MORE_DIGITS.get(printed.program, "Give the training table or --scale, which may settle them.")
