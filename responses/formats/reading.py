@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import IO, Any, cast
 
 import pyarrow as pa
@@ -43,7 +43,8 @@ def _joined(batches: list[Table]) -> Table:
 
     def joined(position: int) -> Stored:
         parts = [batch.columns[position] for batch in batches]
-        return replace(parts[0], load=lambda: pa.concat_arrays([part.cells for part in parts]))
+        # The parts are let go as they are joined, so that the next column can take their memory.
+        return replace(parts[0], load=cache(lambda: pa.concat_arrays([parts.pop(0).cells for _ in range(len(parts))])))
 
     return replace(
         batches[0],

@@ -46,6 +46,7 @@ class Ids:
         self.places = _with_boxes(places, self.inputs)
         stored, self._at = distinct(item.cells)
         self.texts = [_plain_id(spell(value)) for value in stored]
+        self._at = self._at.astype(narrowest(0, len(stored)))  # Narrow numbers sort faster.
         self._counts = np.bincount(self._at, minlength=len(stored))
         self.others: dict[str, list[int]] = defaultdict(list)
         for at in np.flatnonzero(self._counts).tolist():
@@ -118,8 +119,7 @@ class Ids:
 
     @cached_property
     def _by_id(self) -> list[np.ndarray]:
-        rows = np.argsort(self._at.astype(narrowest(0, len(self.texts))), kind="stable")  # Narrow numbers sort faster.
-        return np.split(rows, np.cumsum(self._counts))
+        return np.split(np.argsort(self._at, kind="stable"), np.cumsum(self._counts))
 
     def rows_of(self, ids: list[int]) -> np.ndarray:
         return np.concatenate([np.zeros(0, int), *(self._by_id[at] for at in ids)])

@@ -32,13 +32,14 @@ class Questionnaires:
             has_time[self.group[founding & self.placed]] = True
             founding = founding & (self.placed | ~has_time[self.group])
             self._moments = np.where(self.placed, self._moments, 0)
-        rows = np.flatnonzero(founding)
-        steps, gaps = np.diff(self.group[rows]), np.diff(self._moments[rows])
-        if ((steps < 0) | ((steps == 0) & (gaps < 0))).any():
-            rows = rows[np.argsort(self._moments[rows], kind="stable")] if times else rows
-            rows = rows[np.argsort(self.group[rows], kind="stable")]
-            steps, gaps = np.diff(self.group[rows]), np.diff(self._moments[rows])
-        starts = np.concatenate([[True], (steps != 0) | (gaps > self._gap)])[: len(rows)]
+        # Fresh memory costs more than the work, so a table that is all in order is not copied.
+        rows, groups, moments = np.arange(len(table), dtype=np.int32), self.group, self._moments
+        if not founding.all():
+            rows, groups, moments = rows[founding], groups[founding], moments[founding]
+        if ((groups[1:] < groups[:-1]) | ((groups[1:] == groups[:-1]) & (moments[1:] < moments[:-1]))).any():
+            order = np.lexsort((moments, groups))
+            rows, groups, moments = rows[order], groups[order], moments[order]
+        starts = np.concatenate([[True], (groups[1:] != groups[:-1]) | (np.diff(moments) > self._gap)])[: len(rows)]
         self.owner = np.full(len(table), NONE, np.int32)
         self.owner[rows] = np.cumsum(starts, dtype=np.int32) - 1
         self._first, self.last = rows[starts], rows[np.roll(starts, -1)]

@@ -56,9 +56,11 @@ def widen(table: Table, long: LongTable, programs: Programs, tell: Tell) -> Tabl
     # An input that is also kept is read from the column that was made for it.
     twice = {column.name: (f"#{at}",) for at, column in enumerate(made, len(first) + 1) if _is_in(column, first)}
     wide = replace(table, columns=first + made, length=len(forms))
+    if not in_period.all():
+        left_out = int((~in_period[forms.owner[forms.owner != NONE]]).sum())
+        wide = replace(wide.take(in_period), left_out=table.left_out + left_out)
     return replace(
-        wide if in_period.all() else wide.take(in_period),
-        left_out=table.left_out + int((~in_period[forms.owner[forms.owner != NONE]]).sum()),
+        wide,
         options=replace(table.options, columns=twice),
         kept=None,
         verbatim=None,
