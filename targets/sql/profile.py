@@ -181,7 +181,7 @@ def _add_shifts(source: Source, read: str, places: Sequence[_Place]) -> tuple[st
     """Add a layer of one row that says which scales look shifted. Give its name, and each note with its test."""
     flags, notes = {}, []
     scales = short_scales(source, dict.fromkeys(place.slot for place in places))
-    for shift in (Shift(slots, by) for slots in scales for by in (1, -1)):
+    for shift in (Shift(slots, by, least_past=1) for slots in scales for by in (1, -1)):
         own = among(f"{read}.place", [str(at) for at, place in enumerate(places, 1) if place.slot in shift.slots])
         flag, looks_so = (
             source.query.column("shifted"),

@@ -71,6 +71,11 @@ def test_a_shifted_scale_is_flagged_with_codes_that_mend_it(name, values, shifte
         assert {(row["read_as"], row["note"]) for row in mended} == {("answer", None)}
 
 
+def test_one_value_past_the_end_is_enough_for_a_note(name):
+    got = profile(name, dict.fromkeys(["PHQ1", "PHQ2"], "integer"), [(1, 4)])
+    assert all("looks shifted" in row["note"] for row in got)
+
+
 def test_lists_of_ticks_are_read(name):
     readings = {"food;housing": "answer", "None of these": "answer", "food;rent": "invalid", "": "missing"}
     for options in ({}, {"long": "item,needs", "keep": "item"}):

@@ -50,6 +50,7 @@ def sample_queries(dialect):
     others = [{"self_test": True, **form} for form in forms]
     others += [{"view": "dbo.scores", "where": "voided = 0 AND kind = final", **_LONG, "map": awkward_ids}]
     others += [{"profile": True}, {"profile": True, "when": "at", **_LONG}, {"where": 'seen >= "2025-01-01"'}]
+    others += [{"where": 'filed >= "2025-01-01" AND voided = 0', "latest": "line", **_LONG}]
     others += [{"preset": "omop", "map": "PHQ1..PHQ8=1..8", "column": "PHQ9=person.x", "latest": "id"}]
     others += [{"codes": "frequency:1=0,é=1,=2", "missing": "99", **_LONG, "long": "item,number,words"}]
     return queries + [(str(options), files["phq9"].compile("sql", dialect=dialect, **options)) for options in others]

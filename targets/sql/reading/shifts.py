@@ -9,16 +9,17 @@ from ..fragments import TEST, Sql, all_of, among, any_of
 from .sources import Slot, Source
 
 _MOST_CODES = 11  # Beyond this many, as with ages, an unused end is no evidence.
-_PAST_THE_END, _ANSWERS_TO_MISS_ZERO = 2, 100
+_ANSWERS_TO_MISS_ZERO = 100
 
 
 class Shift:
     """The `slots` of one scale, stored `by` one too high or too low, so that its `end` never occurs.
 
-    A scale from 1 is most often stored from 0, and any other one too high.
+    A scale from 1 is most often stored from 0, and any other one too high. One value `past` the end may be a slip.
     """
 
-    def __init__(self, slots: list[Slot], by: int = 0) -> None:
+    def __init__(self, slots: list[Slot], by: int = 0, least_past: int = 2) -> None:
+        self.least_past = least_past
         first, domain = slots[0], slots[0].given.domain
         self.slots, self.inputs, self.name = slots, [slot.given for slot in slots], domain.scale or first.name
         self.codes, self.by = range(int(domain.low), int(domain.high) + 1), by or (-1 if domain.low == 1 else 1)
@@ -35,7 +36,7 @@ class Shift:
         """Given that the end never occurs: the number past the other does, or there are `many` answers with no 0."""
         signs = []
         if self.past not in self.slots[0].decoder.reader.listed:
-            signs.append(Sql(f"{count(self.past)} >= {_PAST_THE_END}", TEST))
+            signs.append(Sql(f"{count(self.past)} >= {self.least_past}", TEST))
         if self.end == 0 and len(self.codes) > 3 and self.inputs[0].is_item:
             signs.append(all_of(Sql(test, TEST) for test in many))
         return any_of(signs)
