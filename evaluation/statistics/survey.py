@@ -40,7 +40,7 @@ class Linearised:
         """Student's interval, cut to what is possible. One cluster gives none."""
         if (df := self.df) < 1:
             return None
-        reach = critical_t(df) * self.se
+        reach = se * critical_t(df) if (se := self.se) else 0.0  # What never varies need not wait for scipy to load.
         return max(self.value - reach, low), min(self.value + reach, high)
 
     def test(self) -> Significance:
