@@ -299,16 +299,25 @@ def test_the_training_table_shows_what_xgboost_took_for_a_blank(blank, method, t
         np.testing.assert_allclose(chances(from_model(form, X, probabilities=True), X), expected, 0, 1e-6)
 
 
-@pytest.mark.parametrize("blank", [0, -999, np.nan])
-def test_without_the_table_xgboost_s_blank_must_be_named(blank, tmp_path):
+@pytest.mark.parametrize("blank", [-999, np.nan])
+def test_a_saved_xgboost_model_with_blanks_needs_no_table(blank, tmp_path):
     model, X, expected = stored_as(blank)
     model.save_model(tmp_path / "model.json")
-    refused = run("export", tmp_path / "model.json")
-    assert refused.exit_code == 1 and "--blank nan" in refused.stderr and "--blank=-999" in refused.stderr
-    rules = parse(run("export", tmp_path / "model.json", f"--blank={blank}", "--probabilities").stdout)
-    ours = chances(rules, X)
+    ours = chances(parse(run("export", tmp_path / "model.json", "--probabilities").stdout), X)
     assert ours.notna().mean() > 0.8
     np.testing.assert_allclose(ours.dropna(), expected[ours.notna()], 0, 1e-6)
+
+
+@pytest.mark.parametrize("scale", [[], ["--scale", "0..3", "--fields", "x4"]])
+def test_a_saved_model_with_signs_of_a_sparse_matrix_must_be_told(scale, tmp_path):
+    X, y = table(0)
+    sparse = csr_matrix(X.assign(**{name: (X[name] - 1).clip(0) for name in ITEMS}).to_numpy())
+    model = xgboost.XGBClassifier(**SMALL).fit(sparse, y)
+    model.save_model(tmp_path / "model.json")
+    refused = run("export", tmp_path / "model.json", *scale)
+    assert refused.exit_code == 1 and "--blank=0" in refused.stderr
+    rules = parse(run("export", tmp_path / "model.json", *scale, "--blank=0", "--probabilities").stdout)
+    np.testing.assert_allclose(chances(rules, sparse.toarray()), model.predict_proba(sparse)[:, 1], 0, 1e-6)
 
 
 def test_two_kinds_of_blank_are_refused():
@@ -320,7 +329,7 @@ def test_two_kinds_of_blank_are_refused():
 
 def test_a_few_rows_do_not_settle_whether_zeros_were_blanks():
     model, X, _ = stored_as(0)
-    with pytest.raises(InputError, match="--blank 0 for a sparse matrix"):
+    with pytest.raises(InputError, match="sparse matrix or missing=0, add --blank=0"):
         from_model(model, X[:2], domains=dict.fromkeys(["x0", "x1", "x2", "x3"], "0..3"))
 
 

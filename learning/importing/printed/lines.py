@@ -10,7 +10,7 @@ from ....grammar import limits
 
 LONGEST_LINE = 2_000
 NOT_A_TREE = "not a tree as it is printed by rpart, tree, partykit, Weka or scikit-learn's export_text"
-_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?"
 _RPART_HEAD = re.compile(r"^.{0,8}node\), split, n, (loss|deviance), yval(, \(yprob\))?", re.MULTILINE)
 _WEKA_HEAD = re.compile(r"^(?:J48 (?:un)?pruned tree|REPTree|RandomTree)[ \t]*\n[-=]+[ \t]*$", re.MULTILINE)
 _WEKA_LEAF = re.compile(
