@@ -13,17 +13,27 @@ from ...responses.columns import Column, read_column
 from ...responses.matching import find_column
 from ...responses.table import Table
 from ...study.strays import MOST_SCALE_VALUES, blanking_pairs, lone_codes
-from ...words import option_text
+from ...words import listed, option_text, read_number
+
+
+def named_codes(table: Table, field: Column) -> list[int]:
+    """The codes of --missing that stand apart in a field. One among its values, as an age of 9 is, is a value."""
+    named = set(map(read_number, table.options.no_answer))
+    return [int(code) for code in lone_codes(field) if int(code) in named and not field.recoded]
 
 
 def doubtful_codes(table: Table, fields: Sequence[str]) -> Iterator[str]:
     """A 9 for "refused" would be learnt as the highest education, so it is refused. A likely value is a warning."""
     for column in (read_column(table, name) for name in fields):
-        if column.recoded or not (codes := lone_codes(column)):
+        codes, named = lone_codes(column), named_codes(table, column)
+        unnamed = [int(code) for code in codes if int(code) not in named]
+        if column.recoded or not unnamed:
             continue
-        text = f"{column.name} holds {', '.join(codes)}, apart from its other values. If that means no answer, "
+        text = (
+            f"{column.name} holds {listed(map(str, unnamed))}, apart from its other values. If that means no answer, "
+        )
         text += _leaving_out(table, column, codes)
-        if not all(_is_likely_value(column.values, float(code)) for code in codes):
+        if not all(_is_likely_value(column.values, code) for code in unnamed):
             raise InputError(f"{text}; if it is a value, add {option_text('--scale', f'{column.name}=NUMBER')}")
         yield f"{text}."
 
@@ -37,7 +47,7 @@ def _is_likely_value(values: np.ndarray, code: float) -> bool:
 
 
 def _leaving_out(table: Table, column: Column, codes: Sequence[str]) -> str:
-    """Not with --missing, which is for items."""
+    """Not with --missing, which would also blank any item that has the code for an answer."""
     if len(np.unique(column.values)) <= MOST_SCALE_VALUES:
         return "add " + option_text("--codes", f"{column.name}:{blanking_pairs([column], list(map(float, codes)))}")
     tests = [f"{print_expression(Name(column.name))} <> {code}" for code in codes]

@@ -231,4 +231,4 @@ def _listed(one: Input, study: Study) -> Input:
     values = np.unique(study.complete([one]).values([one]))
     if len(values) > MOST_OPTIONS or (values % 1).any():
         raise InputError(f"{one.name} is nominal, so it must hold texts or at most {MOST_OPTIONS} whole-number codes")
-    return replace(one, domain=listed_domain(one.name, values.tolist()))
+    return replace(one, domain=replace(listed_domain(one.name, values.tolist()), missing=one.domain.missing))

@@ -6,19 +6,22 @@ from dataclasses import replace
 import numpy as np
 
 from ...compiler.analysis.uses import definitions_used
-from ...compiler.ir.program import Definition, Formula, Input, Program
+from ...compiler.ir.program import Definition, Formula, Input, Missing, Program
 from ...grammar.source import fold
 from ...responses.answers import Answers
 from ...responses.columns import read_column, read_items
 from ...responses.formats.reading import read_table
 from ...responses.matching import select_columns
+from ...responses.notes import Note
 from ...responses.table import Table
 from ...study.answers import read_answers
 from ...study.design import refuse_empty
 from ...study.scores import own_score
 from ...study.study import Study
 from ...study.truth import labels_of
-from .domains import Scales, codes_of, infer_inputs
+from ...words import listed
+from .cautions import named_codes
+from .domains import Scales, codes_of, given_domains, infer_inputs
 
 Names = str | Iterable[str]
 
@@ -59,15 +62,29 @@ def read_study(
     declared = {fold(one.name): one for one in program.declared} if program else {}
     own_items = read_items(table, [name for name in items if fold(name) not in declared])
     own_fields = [read_column(table, name) for name in fields if fold(name) not in declared]
+    given = given_domains(scale, (), [*items, *fields])
+    no_answer = {column.name: named_codes(table, column) for column in own_fields if column.name not in given}
+    no_answer = {name: codes for name, codes in no_answer.items() if codes}
+    for column in own_fields:
+        column.values[np.isin(column.values, no_answer.get(column.name, []))] = np.nan
     own = infer_inputs(own_items, own_fields, scale, missing=table.options.missing)
     codes = [codes_of(column, one) for column, one in zip([*own_items, *own_fields], own, strict=True)]
+    own = [_with_missing(one, no_answer[one.name]) if one.name in no_answer else one for one in own]
     by_name = declared | {fold(one.name): one for one in own}
     inputs = [by_name[fold(name)] for name in (*items, *fields)]
     known = Answers([], np.zeros((len(table), 0)))
     if program and (wanted := {*inputs, *also}.difference(own)):
         known = read_answers(program, table, wanted, refuse_invalid=True)
-    answers = Answers([*known.inputs, *own], np.column_stack([known.values, *codes]), notes=known.notes)
+    notes = [
+        Note(f"{name} holds {listed(map(str, held))} apart from its other values: read as no answer, by --missing.")
+        for name, held in no_answer.items()
+    ]
+    answers = Answers([*known.inputs, *own], np.column_stack([known.values, *codes]), notes=[*known.notes, *notes])
     return Study.of(table, answers, program), inputs
+
+
+def _with_missing(one: Input, codes: Sequence[int]) -> Input:
+    return replace(one, domain=replace(one.domain, missing=tuple(map(Missing, codes))))
 
 
 def reading_notes(study: Study) -> list[str]:

@@ -64,6 +64,15 @@ def test_a_code_in_a_field_is_refused_with_hints_that_work(field, code, rows, tm
     assert rows in run(*command, *blanking).stdout and "2,000 complete rows" in run(*command, *keeping).stdout
 
 
+def test_a_code_named_in_missing_is_no_answer_where_it_stands_apart_in_a_field():
+    rows = ROWS.assign(schooling=(ROWS.id % 5 + 1).mask(ROWS.id % 50 == 0, 9), age=ROWS.id % 60)
+    rows["y"] = (rows.schooling >= 4) & (rows.age >= 9)
+    training = train(rows, items=ITEMS, fields="schooling,age", label="y", missing="7,9", folds=0)
+    assert "schooling holds 9 apart" in training.warnings[0] and "40 of them with a blank" in training.rules.text
+    results = [training.rules.score({"schooling": code, "age": 9}) for code in (5, 9)]
+    assert [(each["outcome"], each["status"]) for each in results] == [(1, "complete"), (None, "incomplete")]
+
+
 def test_sound_values_that_look_like_codes_pass():
     children = np.repeat([0, 1, 2, 3, 4, 7], [900, 600, 400, 95, 4, 1])
     ages = np.append(np.arange(1998) % 12 + 18, [35, 77])

@@ -195,7 +195,7 @@ def test_the_report_has_the_tree_and_escapes_labels(tmp_path):
         ("--items PHQ* --label diagnose", "did you mean diagnosis"),
         ("--items PHQ* --fields PHQ1 --label diagnosis", "in both"),
         ("--items PHQ*,sex --bands a,1,b", "sex holds text"),
-        ("--items PHQ* --label diagnosis --scale 0..2", "fit 0..3, not the declared 0..2"),
+        ("--items PHQ* --label diagnosis --scale 0..2", "add --missing 3"),
         ("--items PHQ* --label diagnosis --missing 0,1,2,3", "no answer in PHQ1"),
         ("--items PHQ* --label diagnosis --where id=1", "too few complete rows"),
         ("--items PHQ* --label diagnosis --method c54", "did you mean c45"),
