@@ -59,11 +59,8 @@ class Where:
             labels = (node.text.strip() for node in syntax.walk(part) if isinstance(node, syntax.Label))
             parts[any(map(_DAY.match, labels))].append(part)
 
-        def joined(own: list[syntax.Expression]) -> Where | None:
-            whole = syntax.Logic("AND", tuple(own), span=self.condition.span) if len(own) > 1 else own and own[0]
-            return replace(self, condition=whole) if whole else None
-
-        return joined(parts[0]), joined(parts[1])
+        first, second = (replace(self, condition=syntax.all_of(*own)) if own else None for own in parts)
+        return first, second
 
     @property
     def columns(self) -> list[str]:

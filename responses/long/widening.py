@@ -51,8 +51,8 @@ def widen(table: Table, long: LongTable, programs: Programs, tell: Tell) -> Tabl
     taken = {key_of(name) for name in (*(column.name for column in first + made), *ids.of_inputs)}
     others = {name: own for name, own in ids.others.items() if key_of(name) not in taken}
     for name, own in (ids.of_inputs | others).items():
-        spoilt = cut | mixed if name in items else cut
-        made.append(source.of_rows(name, partial(ids.rows_of, own), forms, spoilt, fold(name) in ticks))
+        records = partial(source.records, ids, own, forms, cut | mixed if name in items else cut, fold(name) in ticks)
+        made.append(source.of_records(name, source.values, cache(records)))
     # An input that is also kept is read from the column that was made for it.
     twice = {column.name: (f"#{at}",) for at, column in enumerate(made, len(first) + 1) if _is_in(column, first)}
     wide = replace(table, columns=first + made, length=len(forms))
@@ -121,18 +121,14 @@ class _Source:
         stored, rows = self.column(column, "--column"), np.flatnonzero(founding & (forms.owner != NONE))
         rows = rows[np.argsort(forms.owner[rows], kind="stable")]
         records = Records(stored.take(rows), forms.owner[rows], np.zeros(len(rows), bool), forms.nameless)
-        return self._stored(name, stored, lambda: records)
+        return self.of_records(name, stored, lambda: records)
 
-    def of_rows(
-        self, name: str, rows: Callable[[], np.ndarray], forms: Questionnaires, spoilt: np.ndarray, are_ticks: bool
-    ) -> Stored:
-        """`spoilt` marks the questionnaires in which these answers are not of one whole form."""
-        return self._stored(name, self.values, cache(lambda: self._records(rows(), forms, spoilt, are_ticks)))
-
-    def _stored(self, name: str, like: Stored, records: Callable[[], Records]) -> Stored:
+    def of_records(self, name: str, like: Stored, records: Callable[[], Records]) -> Stored:
         return replace(like, name=name, wording=None, load=lambda: one_cell(records(), self.table), records=records)
 
-    def _records(self, rows: np.ndarray, forms: Questionnaires, spoilt: np.ndarray, are_ticks: bool) -> Records:
+    def records(self, ids: Ids, own: list[int], forms: Questionnaires, spoilt: np.ndarray, are_ticks: bool) -> Records:
+        """`spoilt` marks the questionnaires in which the answers with these ids are not of one whole form."""
+        rows = ids.rows_of(own)
         timed, untimed = rows[forms.placed[rows]], rows[~forms.placed[rows]]
         owners = forms.owners_of(timed)
         timed, owners = timed[owners != NONE], owners[owners != NONE]

@@ -29,10 +29,10 @@ def add_filter(source: Source, table: str) -> str:
         query.extend("where", "The rows that --where takes.", {}, where=taken.text)
         table = query.last
     if of_dates and isinstance(source, LongRows):
-        source.also_carried, source.period = [], Period(query.column("in_period"), of_dates.columns)
-        marks = {source.period.column: case([(_add_test(source, table, of_dates).text, "1")], "0")}
-        query.extend("period", "The rows within the dates of --where.", marks)
-        source.also_carried = list(marks)
+        source.also_carried, column = [], query.column("in_period")
+        within = case([(_add_test(source, table, of_dates).text, "1")], "0")
+        query.extend("period", "The rows within the dates of --where.", {column: within})
+        source.also_carried, source.period = [column], Period(column, source.layout.is_dated_by(of_dates.columns))
     return query.last
 
 

@@ -17,6 +17,7 @@ from .reading.shifts import Shift, short_scales
 from .reading.sources import Slot, Source
 
 _MOST_UNITED = 400
+_UNION = "\nUNION ALL\n"
 _COUNTED = ["place", "stored_value", "reading", "row_count"]
 
 
@@ -43,8 +44,10 @@ def add_profile(source: Source, table: str) -> Select:
         parts.append(_of_times(source, table, len(listed)))
     inputs = query.add("inputs", "", query.rows(["place", "input_name", "stored_in"], listed))
     while len(parts) > _MOST_UNITED:
-        parts[:_MOST_UNITED] = [f"SELECT * FROM {query.add('some', '', _united(parts[:_MOST_UNITED]))}"]
-    counted = query.add("counted", "Each stored value, as text and as the number that it is read as.", _united(parts))
+        parts[:_MOST_UNITED] = [f"SELECT * FROM {query.add('some', '', _UNION.join(parts[:_MOST_UNITED]))}"]
+    counted = query.add(
+        "counted", "Each stored value, as text and as the number that it is read as.", _UNION.join(parts)
+    )
 
     def by_place(expression: Callable[[Slot], str], default: str | None = None) -> str:
         groups: dict[str, list[str]] = {}
@@ -57,7 +60,7 @@ def add_profile(source: Source, table: str) -> Select:
         return quoting.string(dialect, text)
 
     def answer(slot: Slot) -> Answer:
-        column = Column("reading", [] if slot.is_list else slot.decoder.missing, [_mark(slot)])
+        column = Column("reading", [] if slot.is_list else slot.decoder.missing, [slot.invalid])
         return Answer(dialect, column, slot.given.domain)
 
     def read_as(slot: Slot) -> str:
@@ -97,14 +100,6 @@ def add_profile(source: Source, table: str) -> Select:
     rows = f"{read} CROSS JOIN {shifts}" if shifts else read
     order = [f"{read}.place", f"{read}.reading", f"{read}.stored_value"]
     return Select({source.declared_name(name): text for name, text in shown.items()}, rows, order_by=order)
-
-
-def _mark(slot: Slot) -> int | float:
-    return ticks.INVALID if slot.is_list else slot.decoder.invalid
-
-
-def _united(parts: Sequence[str]) -> str:
-    return "\nUNION ALL\n".join(parts)
 
 
 def _distinct(source: Source, columns: Mapping[str, str], rows: str) -> str:

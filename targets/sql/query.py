@@ -86,13 +86,13 @@ class Query:
         """A new column's name. It is quoted, since a rule file's name may be any engine's keyword."""
         return quoting.identifier(self.dialect, self.namer(wish))
 
-    def add(self, wish: str, remark: str, body: Select | str) -> str:
-        self.layers.append(Layer(self.namer(f"rs_{wish}"), remark, body))
+    def add(self, wish: str, remark: str, body: Select | str, hint: str = "") -> str:
+        self.layers.append(Layer(self.namer(f"rs_{wish}"), remark, body, hint))
         return self.layers[-1].name
 
-    def start(self, wish: str, remark: str, select: Select) -> None:
+    def start(self, wish: str, remark: str, select: Select, hint: str = "") -> None:
         """Add the layer that the next one reads."""
-        self.last = self.add(wish, remark, select)
+        self.last = self.add(wish, remark, select, hint)
         self.width = len(select.columns) + (self.width if select.carried else 0)
         _within(self.dialect, self.width, self.dialect.most_columns, "columns")
         if select.group_by:

@@ -2,10 +2,10 @@
 
 from ....compiler.long_table import LONGEST_FORM_DAYS
 from ..fragments import TEST, Sql, all_of, any_of, case
-from . import ticks, times
+from . import times
 from .long_rows import LongRows
 from .pivot import Pivot
-from .sources import Slot, nothing_code
+from .sources import INVALID_TICKS, Slot, nothing_code
 
 
 class Clock:
@@ -70,7 +70,7 @@ class Clock:
                 f"MIN({is_earlier}) OVER (PARTITION BY {within}, CAST({alone} AS {query.dialect.integer})) = 1",
             ]
             in_doubt = all_of([pivot.is_one_of(lists), *(Sql(test, TEST) for test in doubtful)])
-            arms = [(f"{is_earlier} = 0", value), (in_doubt.text, str(ticks.INVALID))]
+            arms = [(f"{is_earlier} = 0", value), (in_doubt.text, str(INVALID_TICKS))]
             remark += " Where each tick has a row, one that is not among the latest may stand or not, and is invalid."
         query.extend("latest", remark, {latest: case(arms, None if lists else value)})
         stands = Sql(f"{latest} IS NOT NULL", TEST)

@@ -51,8 +51,8 @@ def _add_shifts(source: Source, table: str, shifts: Mapping[str, Shift], doubts:
         return dialect.filtered.format(function="COUNT", test=holding(column, *values), value="1")
 
     columns = {column: numerals(shift.slots[:_MOST_COLUMNS]) for column, shift in shifts.items()}
-    rows = query.add("numerals", " ".join(shift.remark for shift in shifts.values()), Select(columns, table))
-    query.layers[-1].hint = dialect.inlined
+    remark = " ".join(shift.remark for shift in shifts.values())
+    rows = query.add("numerals", remark, Select(columns, table), dialect.inlined)
     flags, lacking = {}, []
     for column, shift in shifts.items():
         flag, ends = source.flag("shifted"), [shift.end, *shift.labels_of_end]

@@ -35,8 +35,9 @@ class LongSource(LongRows):
             "The answers' rows. A value is NULL if it is blank, and no answer's code, such as -1, if it is invalid."
         )
         rows, wanted = self.own_rows(table)
-        query.start("rows", remark, Select(columns | clock.stored, rows, where=wanted, fenced=True))
-        query.layers[-1].hint = dialect.pivot_fence
+        query.start(
+            "rows", remark, Select(columns | clock.stored, rows, where=wanted, fenced=True), dialect.pivot_fence
+        )
         if not self.settings.self_test:  # Its cases are no sample of a table.
             pivot.doubts = doubts.add_long_doubts(self, stored)
         ticks.add_lists(query, list(lists.values()))
@@ -48,8 +49,7 @@ class LongSource(LongRows):
         read |= {slot.column: self._without_missing(slot, slot.column) for slot in self.beside}
         renamed = {old: query.column("answer") for old, new in read.items() if new != old}
         if added := {renamed[old]: read[old] for old in renamed} | clock.instants:
-            query.extend("read", clock.remark, added).fenced = True
-            query.layers[-1].hint = dialect.pivot_fence
+            query.start("read", clock.remark, Select(added, query.last, query.last, fenced=True), dialect.pivot_fence)
         pivot.values = {slot: renamed.get(slot.column, slot.column) for slot in self.beside}
         pivot.ticked = {choice: test for each in lists.values() for choice, test in each.ticked(value).items()}
         alone, value = value, renamed.get(value, value)
@@ -59,7 +59,7 @@ class LongSource(LongRows):
             value = clock.add_latest(pivot, value, alone, list(lists))
         if layout.latest and len(items := layout.sitting_items(self.inputs)) > 1:
             clock.add_sittings(pivot, [slot for slot in self.rows if slot.given in items])
-        if self.period and not layout.is_dated_by(self.period.dates):
+        if self.period and not self.period.by_last_answer:
             clock.add_cuts(pivot, self.period.column)
         pivot.values |= dict.fromkeys(self.rows, value)
         pivot.add()

@@ -23,10 +23,10 @@ _PEOPLE = {"omop": ("person", "person_id", _OMOP_PERSON), "pcornet": ("demograph
 
 
 class Period(NamedTuple):
-    """The dates of --where. The quoted `column` is 1 in the rows within them, by the table's `dates` columns."""
+    """The dates of --where. The quoted `column` is 1 in the rows within them."""
 
     column: str
-    dates: list[str]
+    by_last_answer: bool
 
 
 class LongRows(Source):

@@ -97,7 +97,7 @@ class Pivot:
         return column._replace(missing=[], whole=whole and column.whole)
 
     def _mark(self, slot: Slot) -> str:
-        return quoting.number(self.dialect, ticks.INVALID if slot.is_list else slot.decoder.invalid)
+        return quoting.number(self.dialect, slot.invalid)
 
     def _recorded(self, each: Recorded, slot: Slot) -> str:
         value = self.values[slot]
@@ -134,8 +134,7 @@ class Pivot:
         if self.number:
             shown[source.assessed_at] = _Summary(None, "MAX", self.time, self.is_last)
         if period:
-            deciding = self.is_last if source.layout.is_dated_by(period.dates) else ""
-            shown[period.column] = _Summary(None, "MAX", period.column, deciding)
+            shown[period.column] = _Summary(None, "MAX", period.column, self.is_last if period.by_last_answer else "")
         every = shown | {slot.column: _Summary(slot, "", self.values[slot]) for slot in source.slots} | summaries
         if len(self.places) > 1:
             columns = self._add_blocks(groups, every)

@@ -14,6 +14,7 @@ from ..query import Query
 from ..settings import Settings
 from .decoding import Decoder
 
+INVALID_TICKS = -1
 BOX = Domain("whole", 0, 1)
 
 
@@ -34,6 +35,11 @@ class Slot:
     @property
     def is_list(self) -> bool:
         return bool(self.given.choices)
+
+    @property
+    def invalid(self) -> int | float:
+        """The mark of an invalid value, once it is read. A list of ticks is then a state."""
+        return INVALID_TICKS if self.is_list else self.decoder.invalid
 
 
 class Source:
@@ -100,9 +106,9 @@ class Source:
 
     def table(self, beside: str = "") -> str:
         """The table to read or, with `beside`, the one of that name in the same schema."""
-        parts = quoting.table_parts(self.settings.table, "exact" if self.settings.dbt else self.settings.case)
-        if beside:
-            parts[-1] = beside if self.settings.dbt else quoting.cased(beside, self.settings.case)
+        case = "exact" if self.settings.dbt else self.settings.case
+        *schema, name = quoting.table_parts(self.settings.table, case)
+        parts = [*schema, quoting.cased(beside, case) or name]
         if self.settings.dbt:
             return dbt.reference(parts)
         return ".".join(quoting.identifier(self.dialect, part) for part in parts)

@@ -14,9 +14,8 @@ from .. import quoting
 from ..answers import Column
 from ..fragments import TEST, Sql, all_of, among, any_of, case
 from ..query import Query
-from .sources import Slot, Source, nothing_code
+from .sources import INVALID_TICKS, Slot, Source, nothing_code
 
-INVALID = -1
 _SEPARATORS = ",;|"
 _MOST_NESTED = 8  # REPLACEs in one expression.
 _MARKING = [
@@ -96,7 +95,7 @@ class Pieces:
         nothing_else = Sql(self.dialect.is_blank.format(t=self.dialect.exact.format(t=self.rest)), TEST)
         sound = all_of([nothing_else, self._holds(domain.values())])
         arms = [(f"{alone} = {nothing_code(domain)}", "0"), (f"{alone} > {self.slot.decoder.invalid}", "1")]
-        return case([*arms, (f"{alone} IS NULL", "NULL"), (sound.text, "1")], str(INVALID))
+        return case([*arms, (f"{alone} IS NULL", "NULL"), (sound.text, "1")], str(INVALID_TICKS))
 
     def ticked(self, alone: str) -> dict[Input, Sql]:
         item, is_list = self.slot.given, Sql(f"{alone} = {self.slot.decoder.invalid}", TEST)
@@ -140,11 +139,11 @@ def add_choices(source: Source, states: Mapping[Input, str], ticked: Mapping[Inp
     query.extend("ticks", remark, {names[item]: states[item] for item in items}).fenced = True
     columns = {}
     for item, state in names.items():
-        source.columns[item] = Column(state, marks=[INVALID], whole=True, tidy=True)
+        source.columns[item] = Column(state, marks=[INVALID_TICKS], whole=True, tidy=True)
         for choice in item.choices:
             name = query.column(choice.name)
             columns[name] = case([(ticked[choice].text, "1"), (f"{state} >= 0", "0")], state)
-            source.columns[choice] = Column(name, marks=[INVALID], whole=True, tidy=True)
+            source.columns[choice] = Column(name, marks=[INVALID_TICKS], whole=True, tidy=True)
     query.extend("choices", "A tick stands even beside something that is not understood.", columns).fenced = True
 
 
@@ -157,5 +156,5 @@ def _state_of_boxes(source: Source, item: Input) -> str:
     clash = all_of([some, *(Sql(f"{box} = 1", TEST) for box in others)]) if none else junk
     nothing = all_of(Sql(f"{box} = {int(bool(none))}", TEST) for box in others or boxes)
     return case(
-        [(any_of(dict.fromkeys([junk, clash])).text, str(INVALID)), (some.text, "1"), (nothing.text, "0")], None
+        [(any_of(dict.fromkeys([junk, clash])).text, str(INVALID_TICKS)), (some.text, "1"), (nothing.text, "0")], None
     )
