@@ -6,7 +6,9 @@ import pytest
 
 from rulescore import combine, load, parse
 from rulescore.errors import InputError
+from support import flowsheets
 from support.engines import LOCAL, engine
+from support.sql_queries import TICKS
 
 pytestmark = [
     pytest.mark.parametrize("name", LOCAL),
@@ -134,3 +136,20 @@ def test_a_date_in_where_takes_or_leaves_a_questionnaire_whole(name):
 
     assert taken("at", when="at") == [(1, 3), (3, 3)]
     assert taken("filed", when="at") == taken("at") == [(1, "invalid"), (2, "invalid"), (3, 3)]
+
+
+@pytest.mark.parametrize("latest", [None, "entered", "recorded"])
+@pytest.mark.parametrize("when", [None, "recorded"])
+def test_generated_ticks_and_dates_give_what_a_file_gives(name, when, latest):
+    rules, dice = parse(flowsheets.RULES + TICKS), random.Random(2)
+    ticks = ["food", "housing", "food", "housing", "food;housing", "None of these", "rent", ""]
+    rows = flowsheets.flowsheet(seed=3, people=20)
+    rows = [row | {"item": "needs", "value": dice.choice(ticks)} if row["item"] == "5" else row for row in rows]
+    rows += [row | {"item": "needs", "value": dice.choice(ticks)} for row in dice.sample(rows, 60)]
+    columns = dict.fromkeys(flowsheets.COLUMNS, "text") | {"visit": "integer", "entered": "integer"}
+    engine(name).load("answers", columns, [tuple(row.values()) for row in rows])
+    options = flowsheets.OPTIONS | {"map": flowsheets.OPTIONS["map"] | {"needs": "needs"}, "why": True}
+    options |= {"when": when, "latest": latest}
+    for where in (None, 'recorded BETWEEN "2024-02-29" AND "2024-03-01" AND value <> declined'):
+        got = engine(name).query(rules.compile("sql", dialect=name, where=where, **options))
+        assert flowsheets.in_order(got) == flowsheets.in_order(rules.score_table(rows, where=where, **options))
