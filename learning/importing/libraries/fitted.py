@@ -180,19 +180,16 @@ def refuse(part: object, reason: str) -> InputError:
     )
 
 
-def refuse_too_large(trees: int, leaves: int) -> None:
-    for count, limit, what in ((trees, MOST_TREES, "trees"), (leaves, MOST_LEAVES, "leaves")):
+def refuse_too_large(trees: int = 0, leaves: int = 0, columns: int = 0, classes: int = 0) -> None:
+    smaller = "fit fewer or shallower trees, or fit a small tree to its predictions with `rulescore export --distill`"
+    for count, limit, what, advice in (
+        (trees, MOST_TREES, "trees", smaller),
+        (leaves, MOST_LEAVES, "leaves", smaller),
+        (columns, MOST_COLUMNS, "columns", "fit one with fewer"),
+        (classes, MOST_CLASSES, "classes", "fit one with fewer"),
+    ):
         if count > limit:
-            raise InputError(
-                f"the model would take {count:,} {what}, over the limit of {limit:,}: fit fewer or shallower trees, "
-                "or fit a small tree to its predictions with `rulescore export --distill`"
-            )
-
-
-def refuse_too_wide(columns: int, scores: int) -> None:
-    for count, limit, what in ((columns, MOST_COLUMNS, "columns"), (scores, MOST_CLASSES, "classes")):
-        if count > limit:
-            raise InputError(f"the model has {count:,} {what}, over the limit of {limit:,}: fit one with fewer")
+            raise InputError(f"the model would take {count:,} {what}, over the limit of {limit:,}: {advice}")
 
 
 def refuse_damaged(fitted: Fitted) -> None:

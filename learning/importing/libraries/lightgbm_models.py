@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ....errors import InputError
-from .fitted import Fitted, Link, Tree, refuse, refuse_too_large, refuse_too_wide
+from .fitted import Fitted, Link, Tree, refuse, refuse_too_large
 from .sklearn_models import codes_in
 from .xgboost_models import as_log_odds
 
@@ -113,7 +113,7 @@ def _model(
     if any("leaf_coeff" in node for nodes in trees for node in nodes):
         raise refuse("LightGBM's linear_tree", "its leaves are not numbers")
     count, names = int(document["num_tree_per_iteration"]), [str(name) for name in document["feature_names"]]
-    refuse_too_wide(len(names), count)
+    refuse_too_large(columns=len(names), classes=count)
     if count < 1 or (count > 1) != (objective == "multiclass"):
         raise ValueError("its classes do not fit its objective")
     classes = list(range(max(count, 2))) if objective in ("binary", "multiclass") else None

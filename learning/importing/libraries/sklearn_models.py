@@ -7,7 +7,7 @@ import numpy as np
 from ....errors import InputError
 from ....grammar import limits
 from ...sample.domains import means_blank
-from .fitted import MOST_TREES, Fitted, Link, Tree, narrowed_at_most, refuse, refuse_too_large, refuse_too_wide
+from .fitted import MOST_TREES, Fitted, Link, Tree, narrowed_at_most, refuse, refuse_too_large
 
 _SUPPORTED = "it is not a tree, a random forest, extra trees, gradient boosting, or a linear or logistic regression"
 _NOT_LINEAR = {"RANSACRegressor", "SGDOneClassSVM"}
@@ -33,7 +33,8 @@ def read_sklearn(model: Any) -> Fitted:
         raise refuse(model, _SUPPORTED)
     if not hasattr(model, needs):
         raise InputError(f"this {type(model).__name__} is not fitted: call its fit first")
-    refuse_too_wide(model.n_features_in_, 1 if is_single_tree(model) else len(getattr(model, "classes_", ())))
+    classes = () if is_single_tree(model) else getattr(model, "classes_", ())
+    refuse_too_large(columns=model.n_features_in_, classes=len(classes))
     return read(model)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ....errors import InputError
 from ....grammar import limits
-from .fitted import Fitted, Link, Tree, furthest_narrowed_to, narrowed, refuse, refuse_too_large, refuse_too_wide
+from .fitted import Fitted, Link, Tree, furthest_narrowed_to, narrowed, refuse, refuse_too_large
 
 _NUMBERS = "squarederror linear squaredlogerror pseudohubererror absoluteerror quantileerror".split()
 _LINKS: dict[str, Link] = {
@@ -39,7 +39,7 @@ def read_xgboost(document: Mapping[str, Any], frame_categories: Mapping[int, lis
     outputs = [settings.get("num_target", 1), *(each["tree_param"]["size_leaf_vector"] for each in model["trees"])]
     if max(map(int, outputs)) > 1:
         raise refuse("An XGBoost model with several outputs to a leaf or a row", "fit one tree for each output")
-    refuse_too_wide(width, count)
+    refuse_too_large(columns=width, classes=count)
     classes = list(range(max(count, 2))) if objective.startswith(("binary", "multi")) else None
     base = narrowed([float(text) for text in settings["base_score"].strip("[]").split(",")]).tolist()
     if link in ("logistic", "exp"):

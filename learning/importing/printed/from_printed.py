@@ -70,7 +70,7 @@ def from_printed(
     seen = {old: columns[name] for old, name in called.items() if name in columns}
     cuts = read_cuts(printed, dict(zip(stored, inputs, strict=True)), seen)
     nodes: dict[int, TreeNode] = {}
-    doubts: dict[TreeNode, Region] = {}
+    cut_at: dict[TreeNode, Cut] = {}
     for line in reversed(lines):
         node = nodes[id(line)] = TreeNode(places[line.outcome] if line.is_leaf else 0, line.rows, line.error)
         if line.children:
@@ -80,12 +80,11 @@ def from_printed(
             cut = cuts.get(line.children[0].number)
             regions = _regions(line.children, inputs[node.feature], cut, unseen_to_larger)
             node.branches = list(zip(regions, children, strict=True))
-            if cut and cut.doubt:
-                doubts[node] = cut.doubt
+            cut_at |= {node: cut} if cut else {}
     root = nodes[id(lines[0])]
     cautions = stray_cautions(strays) + check_coding(_cut_outside_domain(root, inputs), inputs, columns, program)
     draft = draft_tree(root, inputs, classes, result, names_in(program))
-    if doubtful := withhold_in_doubt(draft, root, doubts, inputs, names_in(program)):
+    if doubtful := withhold_in_doubt(draft, root, cut_at, inputs, names_in(program)):
         advice = _MORE_DIGITS.get(printed.program, "Give the training table or --scale, which may settle them.")
         cautions.append(f"The cuts on {some(doubtful)} may be rounded: an answer beside one gets no result. {advice}")
     for caution in cautions:

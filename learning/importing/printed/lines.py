@@ -129,12 +129,17 @@ def read_print(text: str) -> Print:
 
 
 def _rpart_digits(text: str, lines: Sequence[Line]) -> int:
-    """As many as the print shows that R's `digits` must be. It pads probabilities to that, and the smallest least."""
-    shares = re.findall(r"(?<=[( ])0\.0*+(\d+)(?=[\d. ]*+\))", text)
-    numbers = [line.values[0] for line in lines if line.is_cut]
-    numbers += [repr(line.error) for line in lines if "yprob" not in text]
-    shown = (len(re.sub(r"[eE].*|\D", "", number).strip("0")) for number in numbers)
-    return max(3, min(map(len, shares), default=0), *shown)
+    """R's `digits`, which is 7 unless the print shows otherwise. Probabilities are padded to it, the smallest least."""
+
+    def significant(number: str) -> int:
+        return len(re.sub(r"[eE].*|\D", "", number).strip("0"))
+
+    if "yprob" in text:
+        shown = min(map(len, re.findall(r"(?<=[( ])0\.0*+(\d+)(?=[\d. ]*+\))", text)), default=0)
+    else:
+        shown = max(significant(repr(line.error)) for line in lines)
+    # With five classes or more, probabilities have two digits whatever it is.
+    return max([shown if shown > 2 else 7, *(significant(line.values[0]) for line in lines if line.is_cut)])
 
 
 def _rpart_lines(text: str, program: str, classifies: bool) -> Iterator[Line]:

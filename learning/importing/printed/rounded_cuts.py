@@ -18,21 +18,26 @@ from .lines import Line, Print, read_number
 
 # An input's cuts are exact if each has this many digits fewer than the print would have shown.
 _SPARE_DIGITS = 3
+_WHOLE_DIGITS = 16  # No cut has more.
 _HALF = Decimal("0.5")
 
 
 class Cut(NamedTuple):
-    """Answers go right from `first` on, except that those in `doubt` may go either way."""
+    """Answers go right from `first` on, except that those in `doubts` may go either way."""
 
     first: float
-    doubt: Region | None = None
+    doubts: Sequence[Region] = ()
+
+    def sure_of(self, answer: float) -> "Cut":
+        sides = (Region(high=answer), Region(low=after(answer)))
+        return Cut(self.first, [doubt.meet(side) for doubt in self.doubts for side in sides])
 
 
 def read_cuts(printed: Print, inputs: Mapping[str, Input], columns: Mapping[str, Column]) -> dict[int, Cut]:
     """The cut of each fork on a number, by the number of its first branch's line. Inputs have the print's names."""
     forks = [line.children[0] for line in printed.lines if line.children and line.children[0].is_cut]
     written = {line.number: Decimal(repr(read_number(line.values[0], line))) for line in forks}
-    places = {line.number: _last_place(printed, line) for line in forks}
+    places = {line.number: min(_last_place(printed, line), _WHOLE_DIGITS) for line in forks}
     # Each program cuts whole answers at one of them, or halfway between two.
     halves = {at: cut % _HALF == 0 and places[at] < 0 for at, cut in written.items()}
     cuts = {}
@@ -40,7 +45,8 @@ def read_cuts(printed: Print, inputs: Mapping[str, Input], columns: Mapping[str,
         own = [line for line in forks if line.name == name]
         seen = np.unique(columns[name].values[~columns[name].missing]) if name in columns else None
         seems_whole = len(forks) > 2 and all(halves.values()) if seen is None else not (seen % 1).any()
-        whole = (given.domain.kind != "real" or seems_whole) and all(halves[line.number] for line in own)
+        in_halves = all(halves[line.number] for line in own)
+        whole = in_halves and (given.domain.kind != "real" or seems_whole)
         short = all(_exponent(written[line.number].normalize()) >= places[line.number] + _SPARE_DIGITS for line in own)
         short |= printed.digits >= 17  # Those give the very double.
         for line in own:
@@ -49,6 +55,8 @@ def read_cuts(printed: Print, inputs: Mapping[str, Input], columns: Mapping[str,
                 cuts[line.number] = _in_32_bits(cut, unit)
             else:
                 cuts[line.number] = _in_64_bits(cut, unit, line.operator in ("<=", ">"), seen)
+            if in_halves and cut and cut % 1 == 0:  # An answer that is this very number is a sign of whole answers too.
+                cuts[line.number] = cuts[line.number].sure_of(float(cut))
     return cuts
 
 
@@ -79,7 +87,7 @@ def _in_64_bits(cut: Decimal, unit: Decimal | int, goes_left: bool, seen: np.nda
     doubt = _around(cut, unit) if unit else None
     if doubt and goes_left and seen is not None and len(near := seen[doubt.holds(seen)]) == 1:
         return Cut(after(float(near[0])))
-    return Cut(after(float(cut)) if goes_left else float(cut), doubt)
+    return Cut(after(float(cut)) if goes_left else float(cut), [doubt] if doubt else [])
 
 
 def _in_32_bits(cut: Decimal, unit: Decimal | int) -> Cut:
@@ -94,11 +102,11 @@ def _in_32_bits(cut: Decimal, unit: Decimal | int) -> Cut:
         return Cut(first_above(cut + unit))
     around = _around(cut, unit)
     low, high = first_above(cut - unit * _HALF), first_above(cut + unit * _HALF)
-    return Cut(after(float(cut)), Region(min(low, around.low), max(high, around.high)))
+    return Cut(after(float(cut)), [Region(min(low, around.low), max(high, around.high))])
 
 
 def withhold_in_doubt(
-    draft: Draft, root: TreeNode, doubts: Mapping[TreeNode, Region], inputs: Sequence[Input], taken: Iterable[str]
+    draft: Draft, root: TreeNode, cuts: Mapping[TreeNode, Cut], inputs: Sequence[Input], taken: Iterable[str]
 ) -> list[str]:
     """Has the draft's DECIDE give nothing to whoever reaches a fork with an answer in doubt. Gives those inputs."""
     cases, doubtful, pending = [], set[int](), [(root, dict[int, Region]())]
@@ -107,8 +115,9 @@ def withhold_in_doubt(
         if not node.branches:
             continue
         domain, so_far = inputs[node.feature].domain, path.get(node.feature, ANYTHING)
-        if node in doubts and len({each.value for each in node.walk() if not each.branches}) > 1:
-            cases.append({**path, node.feature: so_far.meet(doubts[node]).fitted(domain)})
+        doubts = cuts[node].doubts if node in cuts else ()
+        for doubt in doubts if doubts and len({each.value for each in node.walk() if not each.branches}) > 1 else ():
+            cases.append({**path, node.feature: so_far.meet(doubt).fitted(domain)})
             doubtful |= {node.feature} if not cases[-1][node.feature].no_values else set()
         pending += [
             (child, {**path, node.feature: so_far.meet(region).fitted(domain)}) for region, child in node.branches[::-1]
