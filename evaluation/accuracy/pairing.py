@@ -15,6 +15,7 @@ from ...errors import InputError
 from ...grammar.source import fold
 from ...responses.answers import Answers
 from ...responses.notes import Note
+from ...responses.scoring.results import score_answers
 from ...study.answers import as_scored, values_of
 from ...study.truth import (
     MOST_NUMBERED_CLASSES,
@@ -61,7 +62,7 @@ def choose_pairing(
     for result in results:
         merges = [] if positive else nested_merges(result, truth, program, answers)
         try:
-            pairing = pair(result, merge_classes(truth, merges) if merges else truth, positive)
+            pairing = pair(result, merge_classes(truth, merges, outcome_names(result)) if merges else truth, positive)
         except InputError as fault:
             faults.append(fault)
             # A misspelt class must not turn into a figure for another result.
@@ -77,20 +78,25 @@ def choose_pairing(
 
 
 def nested_merges(result: Definition, truth: Truth, program: Program, answers: Answers) -> list[str]:
-    """Where a decision cuts a sum only between true classes, each class that it lacks joins the outcome there."""
-    classes = truth.classes or []
-    namesakes = {find_class(outcome, truth) for outcome in labels_of(result) or []}
-    if not isinstance(result, Decision) or None in namesakes or not 0 < len(namesakes) < len(classes):
+    """Where a decision's cuts on a sum nest with the truth's classes, the finer of the two join the coarser."""
+    classes, outcomes = truth.classes or [], labels_of(result) or []
+    namesakes = {class_of(outcome, truth) for outcome in outcomes}
+    is_finer = truth.declared and namesakes == {None, *range(len(classes))}
+    is_coarser = None not in namesakes and 0 < len(namesakes) < len(classes)
+    if not isinstance(result, Decision) or not (is_finer or is_coarser):
         return []
     sums = Sums(program)
     total = sums.behind(result)
     cuts = sums.cuts_on(total, result) if total else []
     if not total or not cuts:
         return []
-    totals = values_of(program, answers, [total.expression])[0].round(9)
     # A prorated total can fall between `<= 9` and `>= 10`.
     summed = as_scored(program, answers).values[:, [one in total.inputs for one in answers.inputs]]
     usable = ~np.isnan(summed).any(axis=1)
+    if is_finer:
+        given = score_answers(program, answers)[result.name].values
+        return joined_outcomes(outcomes, np.where(usable, given, np.nan), truth)
+    totals = values_of(program, answers, [total.expression])[0].round(9)
     sides = np.column_stack([COMPARE[cut.operator](totals, float(cut.value)) for cut in cuts])
     stretches = [np.unique(sides[usable & (truth.values == place)], axis=0).tolist() for place in range(len(classes))]
     merges = []
@@ -100,6 +106,20 @@ def nested_merges(result: Definition, truth: Truth, program: Program, answers: A
             return []
         if place not in namesakes and fold(name) not in truth.merged.values():
             merges.append(f"{name}={classes[beside[0]]}")
+    return merges
+
+
+def joined_outcomes(outcomes: list[str], given: np.ndarray, truth: Truth) -> list[str]:
+    """A merge for each outcome that the truth lacks, if all those who are `given` an outcome are of one class."""
+    merges, place = [], 0
+    for at, outcome in enumerate(outcomes):
+        own = class_of(outcome, truth)
+        places: set[int] = {*truth.values[(given == at) & truth.known].tolist(), *([] if own is None else [own])}
+        if len(places) > 1:
+            return []
+        place = min(places, default=place)  # An outcome that nobody has goes with the one before.
+        if own is None and fold(outcome) not in truth.merged:
+            merges.append(f"{outcome}={(truth.classes or [])[place]}")
     return merges
 
 

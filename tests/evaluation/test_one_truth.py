@@ -179,14 +179,23 @@ def test_bands_that_do_not_nest_need_merge(frame, command):
 
 @pytest.mark.parametrize("command", [evaluate, report])
 def test_outcomes_finer_than_the_truth_are_not_taken_for_errors(frame, command):
-    rules, totals = three_outcomes(5, 10), keyed(frame).sum(axis=1)
+    rules, totals, bands = three_outcomes(5, 10), keyed(frame).sum(axis=1), "minimal,6,moderate"
     with pytest.raises(InputError, match="gives severe, which the truth cannot be") as refusal:
-        command(rules, frame, bands="minimal,5,moderate")
+        command(rules, frame, bands=bands)
     merged, as_errors = (shlex.split(hint)[0].rstrip(",") for hint in str(refusal.value).split("--merge ")[1:])
-    found = evaluate(rules, frame, bands="minimal,5,moderate", merge=merged)
-    assert (found.accuracy, list(found.classes)) == (1, ["minimal", "moderate"])
-    assert evaluate(rules, frame, bands="minimal,5,moderate", merge=as_errors).accuracy == (totals < 10).mean()
-    assert "The truth is never severe." in report(rules, frame, bands="minimal,5,moderate", merge=as_errors)
+    assert evaluate(rules, frame, bands=bands, merge=merged).accuracy == (totals != 5).mean()
+    assert evaluate(rules, frame, bands=bands, merge=as_errors).accuracy == ((totals != 5) & (totals < 10)).mean()
+    assert "The truth is never severe." in report(rules, frame, bands=bands, merge=as_errors)
+
+
+@pytest.mark.parametrize("rows", [600, 1])
+@pytest.mark.parametrize("bands", ["minimal,5,moderate", "minimal,10,severe"])
+def test_finer_outcomes_whose_cuts_nest_are_merged_unasked(frame, bands, rows):
+    rules, data = three_outcomes(5, 10), frame[:rows]
+    found = evaluate(rules, data, bands=bands)
+    assert (found.accuracy, list(found.classes)) == (1, bands.split(",")[::2])
+    page = report(rules, data, bands=bands)
+    assert "nest with the truth" in page and {text[:6] for text in shares_right(page)} == {"100.0%"}
 
 
 def test_merging_the_truth_merges_a_files_outcomes_too(frame):
