@@ -186,7 +186,7 @@ def test_diff_of_a_tick_all_items_choices():
 
 @pytest.mark.parametrize("key", ["ITEM raw: 0..999", "ITEM a: 0..9 ITEM b: 0..99 LET raw = 100 * a + b"])
 def test_one_edited_row_of_a_thousand_is_found_without_the_solver(key, monkeypatch):
-    monkeypatch.setattr("rulescore.audit.diff.compare.SolverSearch", None)
+    monkeypatch.setattr("rulescore.audit.diff.search.SolverSearch", None)
     text = f"{key}\nSCORE t BY raw\n" + "".join(f"{raw}: {raw * 37 % 101}\n" for raw in range(1000))
     difference = diff(parse(text), parse(text.replace("\n617: 3\n", "\n617: 4\n")))
     assert [(change.values, change.count) for change in difference.changes] == [((3, 4), 1)]
