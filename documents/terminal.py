@@ -1,11 +1,15 @@
 """Documents as text for a terminal."""
 
+from __future__ import annotations
+
 import re
-import textwrap
-from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from .document import Block, Code, Document, Heading, Plot, Table, Tree
+
+if TYPE_CHECKING:
+    import rich.table
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 INTERVAL = re.compile(r"(?<=\d) \((-?[\d.]+), (-?[\d.]+)\)$")
@@ -16,16 +20,25 @@ LAYOUTS = ((70, False), (50, False), (36, False), (36, True), (24, True))
 
 
 def render(report: Document | Iterable[Block], width: int = UNLIMITED, bold: bool = False) -> str:
+    from rich.console import Console
+
     blocks = [Heading(report.title), *report.blocks] if isinstance(report, Document) else report
-    parts, prose = [], min(width, PROSE_WIDTH)
+    console = Console(width=UNLIMITED, markup=False, emoji=False, highlight=False, color_system=None)
+    parts = []
     for block in blocks:
         if isinstance(block, Plot | Tree) or (isinstance(block, Table) and block.page_only):
             continue
-        if isinstance(block, Table):
-            lines = [*(_wrapped(block.caption, prose) if block.caption else ()), *_fitted(block, width)]
-        else:
-            lines = _wrapped(block.text, UNLIMITED if isinstance(block, Code) else prose)
-        text = "\n".join(line.rstrip() for line in lines)
+        with console.capture() as captured:
+            if isinstance(block, Table):
+                if block.caption:
+                    console.print(printable(block.caption), width=min(width, PROSE_WIDTH))
+                # Figures are never cut short: a table that fits in no layout overflows.
+                tables = (_table(block, *layout) for layout in LAYOUTS)
+                fitting = (one for one in tables if width == UNLIMITED or console.measure(one).maximum <= width)
+                console.print(next(fitting, None) or _table(block, *LAYOUTS[-1]))
+            else:
+                console.print(printable(block.text), width=None if isinstance(block, Code) else min(width, PROSE_WIDTH))
+        text = "\n".join(line.rstrip() for line in captured.get().splitlines())
         if isinstance(block, Heading):
             underline = ("-" if block.level > 2 else "=") * min(len(text), PROSE_WIDTH)
             text = f"\x1b[1m{text}\x1b[0m" if bold else f"{text}\n{underline}"
@@ -33,63 +46,18 @@ def render(report: Document | Iterable[Block], width: int = UNLIMITED, bold: boo
     return "\n".join(parts)
 
 
-def _width(line: str) -> int:
-    """In a terminal's cells, of which a Chinese character takes two and an accent none."""
-    if line.isascii():
-        return len(line)
-    from rich.cells import cell_len
+def _table(table: Table, text_width: int, stacked: bool) -> rich.table.Table:
+    import rich.box
+    import rich.table
 
-    return cell_len(line)
-
-
-def _wrapped(text: str, width: int) -> list[str]:
-    if len(text) <= width and text.isascii() and text.isprintable():
-        return [text]
-    lines = []
-    for line in printable(text).expandtabs().split("\n"):
-        if (cells := _width(line)) <= width:
-            lines.append(line)
-        else:
-            lines += textwrap.wrap(line, max(width * len(line) // cells, 1), break_on_hyphens=False) or [""]
-    return lines
-
-
-def _fitted(table: Table, width: int) -> list[str]:
-    """Figures are never cut short: a table that fits in no layout overflows."""
-    lines = []
-    for layout in LAYOUTS:
-        if _width((lines := _table(table, *layout))[0]) <= width or width == UNLIMITED:
-            break
-    return lines
-
-
-def _table(table: Table, text_width: int, stacked: bool) -> list[str]:
-    """Laid out here, since rich takes ten times as long over a few hundred rows."""
-    headings, columns = [], []
-    for place, (name, numeric) in enumerate(zip(table.columns, table.numeric, strict=True)):
-        heading = name.replace(" ", "\n") if stacked and numeric and len(name) > 11 else name
-        texts = [INTERVAL.sub(_stack, row[place]) if stacked else row[place] for row in table.cells]
-        top, *cells = _aligned([heading, *texts], numeric, text_width)
-        headings.append(top[::-1])  # Headings of several lines stand on the rule.
-        columns.append(cells)
-    head = _side_by_side(headings)[::-1]
-    rows = (line for row in zip(*columns, strict=True) for line in _side_by_side(row))
-    return [*head, "─" * _width(head[0]), *rows]
-
-
-def _aligned(texts: list[str], numeric: bool, text_width: int) -> list[list[str]]:
-    """The lines of each cell in a column, all of one width."""
-    cells = [_wrapped(text, UNLIMITED if numeric else text_width) for text in texts]
-    width = max(_width(line) for lines in cells for line in lines)
-    pad = str.rjust if numeric else str.ljust
-    return [[pad(line, width + len(line) - _width(line)) for line in lines] for lines in cells]
-
-
-def _side_by_side(cells: Sequence[list[str]]) -> list[str]:
-    return [
-        "  ".join(" " * _width(cell[0]) if part is None else part for part, cell in zip(parts, cells, strict=True))
-        for parts in zip_longest(*cells)
-    ]
+    drawn = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name, numeric in zip(table.columns, table.numeric, strict=True):
+        heading = printable(name).replace(" ", "\n") if stacked and numeric and len(name) > 11 else printable(name)
+        widest = None if numeric else text_width
+        drawn.add_column(heading, justify="right" if numeric else "left", max_width=widest, overflow="fold")
+    for row in table.cells:
+        drawn.add_row(*(printable(INTERVAL.sub(_stack, text) if stacked else text) for text in row))
+    return drawn
 
 
 def _stack(interval: re.Match[str]) -> str:
