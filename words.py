@@ -9,6 +9,8 @@ from decimal import Decimal
 from numbers import Rational
 from typing import SupportsFloat
 
+from .errors import InputError
+
 NOTHING = "-"
 _LONGEST_NAME = 40
 _JOINERS = "\u200c\u200d"  # Invisible, but part of the spelling in Persian and in Indic scripts.
@@ -32,6 +34,16 @@ def read_number(text: float | str) -> float:
         return float(text)
     except ValueError:
         return math.nan
+
+
+def read_share(given: float | str, option: str) -> float:
+    """0.8 or 80%."""
+    text = str(given).strip()
+    value = read_number(text[:-1].strip() + "e-2" if text.endswith("%") else text)
+    if not 0 <= value <= 1:
+        hint = f"; for a percentage write {text}%" if 1 < value <= 100 and "%" not in text else ", or from 0% to 100%"
+        raise InputError(f"{option} is {text or 'empty'}, but takes a share from 0 to 1{hint}")
+    return value
 
 
 def fixed(number: float | None, places: int = 3) -> str:

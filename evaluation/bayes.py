@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from ..documents.document import Block, Document, Plot, Report, Table, Text, plain, plain_fields
 from ..documents.plots import lines
 from ..errors import InputError
-from ..words import percent, percent_with_interval, read_number
+from ..words import percent, percent_with_interval, read_share
 from .statistics.significance import Interval, Z
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class Bayes(Report):
 
 def bayes(sensitivity: Share, specificity: Share, prevalence: Prevalences, target: Share = 0.5) -> Bayes:
     """Shares are numbers from 0 to 1, or texts such as "6.7%". Prevalences may be named: "men=0.048,women=0.085"."""
-    hit, clear = share(sensitivity, "--sensitivity"), share(specificity, "--specificity")
+    hit, clear = read_share(sensitivity, "--sensitivity"), read_share(specificity, "--specificity")
     return bayes_at(hit, clear, parse_target(target), parse_prevalences(prevalence))
 
 
@@ -162,17 +162,8 @@ def needed_text(needed: float | None) -> str:
     return "out of reach" if needed is None else percent(needed)
 
 
-def share(given: Share, option: str) -> float:
-    text = str(given).strip()
-    value = read_number(text[:-1].strip() + "e-2" if text.endswith("%") else text)
-    if not 0 <= value <= 1:
-        hint = f"; for a percentage write {text}%" if 1 < value <= 100 and "%" not in text else ", or from 0% to 100%"
-        raise InputError(f"{option} is {text or 'empty'}, but takes a share from 0 to 1{hint}")
-    return value
-
-
 def parse_target(given: Share) -> float:
-    if (target := share(given, "--target")) in (0, 1):
+    if (target := read_share(given, "--target")) in (0, 1):
         raise InputError("--target must lie between 0 and 1, and be neither")
     return target
 
@@ -185,7 +176,7 @@ def parse_prevalences(given: Prevalences) -> list[tuple[str, float]]:
         named = [part.rpartition("=")[::2] for text in texts for part in text.split(",")]
     if not 0 < len(named) <= MOST_PREVALENCES:
         raise InputError(f"give from 1 to {MOST_PREVALENCES} prevalences")
-    prevalences = [(str(name).strip(), share(value, "--prevalence")) for name, value in named]
+    prevalences = [(str(name).strip(), read_share(value, "--prevalence")) for name, value in named]
     if any(value in (0, 1) for _, value in prevalences):
         raise InputError("--prevalence must lie between 0 and 1, and be neither: write it as 0.067 or 6.7%")
     return prevalences

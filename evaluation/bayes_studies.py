@@ -16,8 +16,8 @@ from ..responses.formats import reading
 from ..responses.options import DataOptions, check_options, refuse_unused_options
 from ..study.groups import read_groups
 from ..study.provenance import data_line
-from ..words import mean_sd, percent, shortened
-from .bayes import Bayes, Prevalences, Share, bayes_at, curves_plot, needed_text, parse_prevalences, parse_target, share
+from ..words import mean_sd, percent, read_share, shortened
+from .bayes import Bayes, Prevalences, Share, bayes_at, curves_plot, needed_text, parse_prevalences, parse_target
 from .statistics.metrics import mean_and_sd
 
 MOST_STUDIES = 10_000
@@ -153,7 +153,7 @@ def read_shares(table: reading.Table, name: str) -> list[float]:
     unit = "%" if column.labels is None and (numbers > 1).any() else ""
     if unit and ((numbers > 0) & (numbers <= 1)).any():
         raise InputError(f"{name} mixes percentages with shares from 0 to 1: write them all in one way")
-    return [np.nan if text is None else share(text + unit, f"a {name} in {table.name}") for text in texts]
+    return [np.nan if text is None else read_share(text + unit, f"a {name} in {table.name}") for text in texts]
 
 
 def mean_and_error(values: np.ndarray) -> tuple[float, float | None]:

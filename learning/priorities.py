@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import InputError, did_you_mean
 from ..grammar.source import fold
-from ..words import listed, option_text, read_number
+from ..words import listed, option_text, read_number, read_share
 
 Pairs = str | Iterable[str] | Mapping[Any, float] | None
 MARGIN = 1.645  # A limit must hold by this many standard errors, to hold for new respondents.
@@ -112,7 +112,7 @@ def read_priorities(
     for name, value in floor_pairs(sensitivity):
         or_worse = name.endswith("+") and fold(name) not in map(fold, outcomes)
         first = place(name[:-1] if or_worse else name, outcomes)
-        floors.append(Floor(order[order.index(first) :] if or_worse else (first,), share(value, "--sensitivity")))
+        floors.append(Floor(order[order.index(first) :] if or_worse else (first,), read_share(value, "--sensitivity")))
     return Priorities(loss_matrix(costs, outcomes), tuple(floors), order, tuple(outcomes))
 
 
@@ -135,14 +135,6 @@ def place(name: str, outcomes: Sequence[str]) -> int:
         hint = did_you_mean(name, outcomes) or f"the outcomes are {', '.join(outcomes)}"
         raise InputError(f"there is no outcome {name}; {hint}")
     return folded.index(fold(name.strip()))
-
-
-def share(value: float | str, option: str) -> float:
-    amount = read_number(value[:-1]) / 100 if isinstance(value, str) and value.endswith("%") else read_number(value)
-    # An error of 1 is far more likely a mistyped 1% than a limit that allows anything.
-    if not 0 <= amount <= 1 or (amount == 1 and option == "--max-error"):
-        raise InputError(f"{option} takes a share such as 0.05 or 5%, not {value}")
-    return amount
 
 
 def loss_matrix(costs: Pairs, outcomes: Sequence[str]) -> np.ndarray | None:

@@ -89,7 +89,7 @@ def test_site_options_apply_and_rows_with_gaps_are_used():
         ("phq9 answers.csv --fixed 3 --questions 2", "cannot be used with"),
         ("phq9 answers.csv --exact --label diagnosis", "cannot be used with"),
         ("phq9 answers.csv --exact --max-error 0", "cannot be used with"),
-        ("phq9 answers.csv --max-error 5", "such as 0.05 or 5%"),
+        ("phq9 answers.csv --max-error 5", "for a percentage write 5%"),
         ("phq9 answers.csv --max-error 0.001 --max-questions 2", "loosen one"),
         ("phq9 answers.csv --sensitivity sever=0.9", "did you mean severe?"),
         ("phq9 answers.csv --sensitivity 0.9", "as in severe=0.9"),

@@ -11,8 +11,8 @@ import numpy as np
 
 from ....errors import InputError
 from ....grammar.source import fold
-from ....words import some
-from ...priorities import Floor, Pairs, Priorities, cost_pairs, floor_pairs, options_text, read_priorities, share
+from ....words import read_share, some
+from ...priorities import Floor, Pairs, Priorities, cost_pairs, floor_pairs, options_text, read_priorities
 from .problem import Array
 
 
@@ -43,7 +43,7 @@ class Trade:
 
     @property
     def error_limit(self) -> float | None:
-        return None if self.max_error is None else share(self.max_error, "--max-error")
+        return None if self.max_error is None else read_share(self.max_error, "--max-error")
 
     @property
     def unfloored(self) -> Trade:
@@ -59,8 +59,8 @@ class Trade:
                 raise InputError(f"--{option} must be a number of at least 1")
             if option != "questions" and given.get(option, 0) % 1:
                 raise InputError(f"--{option} must be a whole number")
-        if self.max_error is not None:
-            share(self.max_error, "--max-error")
+        if self.error_limit == 1:  # Far more likely a mistyped 1% than a limit that allows anything.
+            raise InputError("--max-error 1 would allow any error; for a percentage write 1%")
 
     def for_outcomes(self, outcomes: Sequence[str], order: Sequence[int] | None = None) -> Trade:
         return replace(self, priorities=read_priorities(self.sensitivity, self.costs, outcomes, order))
