@@ -13,7 +13,7 @@ from .fragments import among, case, indented
 from .query import ROW, Select
 from .reading import ticks, times
 from .reading.long import LongSource
-from .reading.shifts import Shift, short_scales
+from .reading.shifts import Shift, numeral, short_scales
 from .reading.sources import Slot, Source
 
 _MOST_UNITED = 400
@@ -81,6 +81,7 @@ def add_profile(source: Source, table: str) -> Select:
     of_time = case([("reading = 1", words("time"))], words("invalid"))
     columns |= {"read_as": case([("row_count IS NOT NULL", by_place(read_as, of_time))], None)}
     columns |= {"answer_code": by_place(code), "answer_label": by_place(label)}
+    columns["numeral"] = numeral(dialect, "stored_value")
     read = query.add("read", "", Select(columns, f"{inputs}\nLEFT JOIN {counted} ON {counted}.place = {inputs}.place"))
 
     shifts, of_shifts = _add_shifts(source, read, places)
@@ -180,7 +181,7 @@ def _add_shifts(source: Source, read: str, places: Sequence[_Place]) -> tuple[st
         own = among(f"{read}.place", [str(at) for at, place in enumerate(places, 1) if place.slot in shift.slots])
         flag, looks_so = (
             source.query.column("shifted"),
-            shift.among_counts(source, own.text, "stored_value", "row_count"),
+            shift.among_counts(source, own.text, "numeral", "row_count"),
         )
         flags[flag] = case([(looks_so.text, "1")], "0")
         codes = ",".join(f"{code + shift.by}={code}" for code in shift.codes)

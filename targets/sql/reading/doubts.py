@@ -12,7 +12,7 @@ from ..answers import Doubts
 from ..fragments import AND, TEST, Sql, all_of, any_of, case, listed
 from ..query import ROW, Select
 from .long_rows import LongRows
-from .shifts import Shift, short_scales
+from .shifts import Shift, numeral, short_scales
 from .sources import Slot, Source
 
 _MOST_COLUMNS = 50  # Of one scale, which are evidence enough.
@@ -68,7 +68,7 @@ def _add_shifts(source: Source, table: str, shifts: Mapping[str, Shift], doubts:
 def add_long_doubts(source: LongRows, stored: Mapping[str, list[Slot]]) -> Doubts:
     """The last layer has the table's ids and, in each column of `stored`, the text of some slots."""
     query, doubts, columns, remarks = source.query, Doubts(), dict[str, str](), dict[str, list[str]]()
-    count = query.column("row_count")
+    count, numerals = query.column("row_count"), {text: query.column("numeral") for text in stored}
 
     def found(wish: str, value: str, remark: str = "") -> str:
         name = query.column(wish)
@@ -81,7 +81,9 @@ def add_long_doubts(source: LongRows, stored: Mapping[str, list[Slot]]) -> Doubt
     for text, slots in stored.items():
         for shift in map(Shift, short_scales(source, slots)):
             own = source.is_one_of(shift.slots if slots is source.rows else source.rows)
-            flag = found("shifted", case([(shift.among_counts(source, own, text, count).text, "1")], "0"), shift.remark)
+            flag = found(
+                "shifted", case([(shift.among_counts(source, own, numerals[text], count).text, "1")], "0"), shift.remark
+            )
             doubts.tests[Sql(f"{flag} = 1", TEST)] = shift.inputs
     for name, items in source.too_far().items():
         longer = found("longer", rows_of(source.has_id([name.lower()])), _LONGER.format(name))
@@ -96,8 +98,8 @@ def add_long_doubts(source: LongRows, stored: Mapping[str, list[Slot]]) -> Doubt
                 own = found(f"{slot.name}_rows", rows_of(source.is_one_of([slot])))
                 doubts.tests[Sql(f"{own} = 0 AND {every} >= {least}", AND)] = [slot.given]
     if columns:
-        groups = [source.name(source.layout.item), *stored]
-        counted = Select({name: name for name in groups} | {count: "COUNT(*)"}, query.last, group_by=groups)
+        item, texts = source.name(source.layout.item), {numerals[text]: numeral(query.dialect, text) for text in stored}
+        counted = Select({item: item, count: "COUNT(*)"} | texts, query.last, group_by=[item, *stored])
         select = Select(columns, f"{query.add('counted', '', counted)} {ROW}", remarks=remarks)
         doubts.layers.append(query.add("doubts", "What only the whole table shows.", select))
     return doubts

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from .. import quoting
-from ..fragments import TEST, Sql, all_of, among, any_of
+from ..dialect import Dialect
+from ..fragments import TEST, Sql, all_of, among, any_of, case
 from .sources import Slot, Source
 
 _MOST_CODES = 11  # Beyond this many, as with ages, an unused end is no evidence.
@@ -47,19 +48,28 @@ class Shift:
         return self.signs(count, [f"{count(1)} >= {rows}", f"{count(self.codes[-1])} > 0"])
 
     def among_counts(self, source: Source, own: str, text: str, rows: str) -> Sql:
-        """For a layer that counts the `rows` with each stored `text`. The test `own` picks the scale's."""
+        """For a layer that counts the `rows` with each `text`, as `numeral` gives it. `own` picks the scale's."""
 
-        def count(*numbers: int) -> str:
-            texts = [*map(str, numbers), *(self.labels_of_end if self.end in numbers else ())]
-            tests = [among(text, [quoting.string(source.dialect, each) for each in texts])]
-            tests += [Sql(f"{text} LIKE '{number}.0%'", TEST) for number in numbers]
-            return f"SUM(CASE WHEN {own} AND {any_of(tests).within(TEST)} THEN {rows} ELSE 0 END)"
+        def where_among(values: Iterable[object], value: str) -> str:
+            listed = among(text, [quoting.string(source.dialect, str(each)) for each in values])
+            return f"CASE WHEN {own} AND {listed.text} THEN {value} END"
 
+        def count(*values: object) -> str:
+            return f"SUM({where_among(values, rows)})"
+
+        others = self.codes[1:]
         many = [
-            f"{count(*self.codes[1:])} >= {_ANSWERS_TO_MISS_ZERO}",
-            *(f"{count(code)} > 0" for code in self.codes[1:]),
+            f"{count(*others)} >= {_ANSWERS_TO_MISS_ZERO}",
+            f"COUNT(DISTINCT {where_among(others, text)}) = {len(others)}",
         ]
-        return all_of([Sql(f"{count(self.end)} = 0", TEST), self.signs(count, many)])
+        return all_of([Sql(f"{count(self.end, *self.labels_of_end)} IS NULL", TEST), self.signs(count, many)])
+
+
+def numeral(dialect: Dialect, text: str) -> str:
+    """A stored value's text, in which 4.0 is 4."""
+    return case(
+        [(f"{text} LIKE '{'_' * size}.0%'", f"{dialect.substring}({text}, 1, {size})") for size in (1, 2)], text
+    )
 
 
 def short_scales(source: Source, slots: Iterable[Slot]) -> list[list[Slot]]:
