@@ -1,4 +1,4 @@
-"""Signs that a whole table is not stored as its rule file takes it. A file is then refused, and SQL gives `invalid`."""
+"""Signs that a whole table is not stored as its rule file takes it. A file is then refused."""
 
 import re
 from collections import defaultdict

@@ -13,7 +13,6 @@ from ..header import comment_text, header_lines
 from . import dbt, quoting
 from .computing.results import Results
 from .query import ROW, Query, Select
-from .reading.doubts import add_wide_doubts
 from .reading.long import LongSource
 from .reading.sources import Source
 from .reading.wide import WideSource
@@ -84,22 +83,7 @@ def _reader(program: Program, settings: Settings) -> tuple[Source, Select]:
             )
         taken[column.lower()] = "the rule file"
     source.read(table, results.recorded)
-    select = results.select(source.query, source.columns, source.keys, names)
-    if isinstance(source, WideSource) and (doubts := add_wide_doubts(source, table)).tests:
-        select = results.unless_doubted(source.query, doubts, select, names)
-    if settings.preset == "redcap" and settings.table == "redcap_data" and not settings.where:
-        select.union = _row_for_later_tables(source, select, names)
-    return source, select
-
-
-def _row_for_later_tables(source: Source, select: Select, names: dict[str, str]) -> str:
-    """An invalid row that stands for the records in REDCap's later tables, if the database has any such table."""
-    if not source.dialect.own_tables:
-        return ""
-    cells = {names[member.status]: "invalid" for member in source.program.members}
-    cells[source.name("record")] = "redcap_data2 is not read: list each redcap_projects.data_table in --table"
-    row = ", ".join(quoting.string(source.dialect, cells[name]) if name in cells else "NULL" for name in select.columns)
-    return f"SELECT {row}\nFROM {source.dialect.own_tables} AND table_name = 'redcap_data2'"
+    return source, results.select(source.query, source.columns, source.keys, names)
 
 
 def _table(source: Source) -> str:

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...compiler.ir.ops import COMPARE
-from ...compiler.ir.program import Domain, Input
+from ...compiler.ir.program import Domain
 from ...compiler.ir.terms import LARGEST
 from . import quoting
 from .dialect import Dialect
@@ -36,21 +35,6 @@ class Column(NamedTuple):
     marks: Sequence[int | float] = ()
     whole: bool = False
     tidy: bool = False
-
-
-@dataclass
-class Doubts:
-    """The `layers` have one row each. Each of the `tests` on their columns casts doubt on some inputs."""
-
-    layers: list[str] = field(default_factory=list)
-    tests: dict[Sql, list[Input]] = field(default_factory=dict)
-
-    def on(self, inputs: Iterable[Input]) -> Sql:
-        declared = {given.declared for given in inputs}
-        return any_of(test for test, own in self.tests.items() if declared.intersection(own))
-
-    def joined_to(self, layer: str) -> str:
-        return " CROSS JOIN ".join([layer, *self.layers])
 
 
 class Answer:

@@ -101,16 +101,11 @@ class Dialect:
     parse: str = "TRY_CAST({t} AS DOUBLE)"
     parse_exactly: str | None = None
     bind: str | None = None  # Names the trimmed text as `trim`, where it is too long to repeat.
+    id_text: str = "CAST({x} AS VARCHAR)"
     id_forms: tuple[str, ...] = ("'{}'",)  # A whole-number id in forms that a column of any type can be compared with.
     exact_key: str | None = None  # Where the usual collation takes R_aB and R_Ab for one respondent.
     is_blank: str = "COALESCE({t}, '') = ''"
     position: str = "INSTR({t}, {part})"
-
-    # Judging a whole table. A list of values of any type, with a comma at each end, and what it makes of each value.
-    between_commas: tuple[str, str] = ("CONCAT_WS(',', '', {0}, '')", "{x}")
-    inlined: str = ""  # For a layer that is read twice, and that the engine would otherwise compute whole.
-    own_tables: str = ""  # Where REDCap runs: the FROM and WHERE that list the tables of its database.
-    finds_columns: bool = True  # It runs a subquery that names only a column of the query around it.
 
     # How a scale's spellings stand once for all its columns. scales.py shows each way.
     scales: Literal["table", "map", "function", "star", "list", "pivot"] = "table"

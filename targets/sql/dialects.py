@@ -80,9 +80,8 @@ SQLITE = Dialect(
     # SQLite rounds twice when it reads a decimal. Dividing two whole numbers rounds once.
     parse_exactly="CASE WHEN LENGTH({t}) <= 16 AND INSTR({t}, '.')\n  THEN REPLACE({t}, '.', '')"
     " / ('1e' || (LENGTH({t}) - INSTR({t}, '.')))\n  ELSE CAST({t} AS REAL) END",
+    id_text="CAST({x} AS TEXT) COLLATE BINARY",
     id_forms=("'{}'", "{}"),
-    between_commas=("PRINTF(',{1}', {0})", "{x}"),
-    inlined="NOT MATERIALIZED ",
     scales="function",
     time_text="TRIM({x})",
     # JULIANDAY takes 30 February for 1 March, and wants a zone's minutes. It keeps milliseconds.
@@ -116,7 +115,6 @@ DUCKDB = Dialect(
     whole_number=("TYPEOF({x}) SIMILAR TO '(TINY|SMALL|BIG)INT|INTEGER'", "CAST({x} AS BIGINT)"),
     real_column=_DUCKDB_REAL.replace("ELSE TRY_CAST", "ELSE CAST"),
     real_number=_DUCKDB_REAL,
-    inlined="NOT MATERIALIZED ",
     scales="star",
     matches="{t} SIMILAR TO {pattern}",
     instant="CASE WHEN {t} SIMILAR TO '.*:.*[-+Z].*'\n"
@@ -148,8 +146,8 @@ POSTGRES = Dialect(
     lower_a_to_z="LOWER({t})",
     is_decimal=f"{{t}} ~ '^{_DECIMAL}$'\n  AND LENGTH({{t}}) <= 308",
     parse="({t})::FLOAT8",
+    id_text="CAST({x} AS TEXT)",
     position="STRPOS({t}, {part})",
-    between_commas=("CONCAT_WS(',', '', {0}, '') COLLATE \"C\"", "{x}"),
     one_if="({})::INT",
     scales="map",
     time_text="BTRIM(TO_JSON({x}) #>> '{{}}') COLLATE \"C\"",  # ISO, whatever the session's DateStyle.
@@ -186,9 +184,8 @@ MYSQL = Dialect(
     exact="CAST({t} AS BINARY)",
     is_decimal=f"{{t}} REGEXP '(?s)^{_DECIMAL}(?!.)'",
     parse="{t} + 0e0",
+    id_text="CAST(CONVERT({x} USING utf8mb4) AS BINARY)",
     exact_key="CAST({x} AS BINARY)",
-    between_commas=("CONCAT_WS(',', '', {0}, '')", "CAST({x} AS BINARY)"),
-    own_tables="information_schema.tables WHERE table_schema = DATABASE()",
     from_list="CAST(ELT(FIND_IN_SET({t}, {list}), {answers}) AS SIGNED)",
     position="INSTR(CAST({t} AS BINARY), CAST({part} AS BINARY))",
     bare_numeral=f"REGEXP_REPLACE({{t}}, {_NUMERAL}, '$2$3')",
@@ -244,9 +241,9 @@ TSQL = Dialect(
     "CROSS APPLY (VALUES (\n"
     "  SUBSTRING(stored.t, ends.a, SIGN(ends.a) * (DATALENGTH(stored.t) / 2 + 2 - ends.a - ends.z))\n"
     ")) AS trimmed(t))",
+    id_text="CAST({x} AS NVARCHAR(4000)) COLLATE Latin1_General_BIN2",
     exact_key="CAST({x} AS VARBINARY(8000))",
     position="CHARINDEX({part}, {t})",
-    between_commas=("CONCAT(',', {0})", "{x}, ','"),
     scales="pivot",
     each=Each(
         f"({{name}}, {_TSQL_TEXT}, CASE\n  WHEN {_TSQL_IS_FLOAT}\n  THEN {{number}} END)",
@@ -297,8 +294,8 @@ ORACLE = Dialect(
     blank="' '",
     is_decimal="REGEXP_LIKE({t}, '^[-+]?[0123456789]+([.][0123456789]+)?$') AND LENGTH({t}) <= 120",
     parse="TO_BINARY_DOUBLE(REPLACE({t}, '.', SUBSTR(TO_CHAR(1.5), 2, 1)))",  # The session's own decimal mark.
+    id_text="TO_CHAR({x})",
     is_blank="{t} IS NULL",
-    between_commas=("REPLACE(TRANSLATE(JSON_ARRAY({0}), '[]', ',,'), '\"')", "SUBSTR({x}, 1, 4)"),
     bare_numeral=f"REGEXP_REPLACE({{t}}, {_NUMERAL}, '\\2\\3')",
     time_text="TRIM(JSON_VALUE(JSON_ARRAY({x}), '$[0]'))",  # ISO, whatever the session's formats.
     matches="REGEXP_LIKE({t}, {pattern})",
@@ -329,8 +326,6 @@ SNOWFLAKE = Dialect(
     functions=(("log10", "LOG(10, {0})"),),
     position="CHARINDEX({part}, {t})",
     bare_numeral=f"REGEXP_REPLACE({{t}}, {_NUMERAL}, '\\\\2\\\\3')",
-    between_commas=("',' || ARRAY_TO_STRING(ARRAY_CONSTRUCT({0}), ',') || ','", "TO_VARCHAR({x})"),
-    finds_columns=False,
     look_up="(SELECT MAX(answer) FROM {table} WHERE spelling = {t})",  # A correlated subquery must aggregate.
     matches="REGEXP_LIKE({t}, {pattern})",
     days="DATEDIFF(DAY, '1970-01-01'::DATE, TO_DATE(SUBSTR({t}, 1, 10), 'YYYY-MM-DD'))",
@@ -358,10 +353,9 @@ BIGQUERY = Dialect(
     trim=f"TRIM({{text}}, '{_ESCAPED_SPACES}')",
     is_decimal=f"REGEXP_CONTAINS({{t}}, '^{_DECIMAL}$') AND LENGTH({{t}}) <= 308",
     parse="SAFE_CAST({t} AS FLOAT64)",
+    id_text="CAST({x} AS STRING)",
     id_forms=(),
     position="STRPOS({t}, {part})",
-    between_commas=("',' || ARRAY_TO_STRING([{0}], ',') || ','", "CAST({x} AS STRING)"),
-    finds_columns=False,
     scales="list",
     each=Each(
         "STRUCT(CAST({x} AS STRING) AS spelling, FORMAT('%T', {x}) AS literal)",
@@ -381,7 +375,6 @@ BIGQUERY = Dialect(
     days="UNIX_DATE(SAFE_CAST(SUBSTR({t}, 1, 10) AS DATE))",
     timestamp="DATETIME {t}",
     rows="structs",
-    no_table=" FROM UNNEST([1])",
     longest_view=256_000,
     most_columns=10_000,
     most_bytes=1_000_000,
@@ -403,8 +396,8 @@ SPARK = Dialect(
     is_boolean="TYPEOF({x}) = 'boolean'",
     trim=f"TRIM(BOTH '{_ESCAPED_SPACES}' FROM {{text}})",
     is_decimal=f"{{t}} RLIKE '(?s)^{_DECIMAL}(?!.)'",
+    id_text="CAST({x} AS STRING)",
     id_forms=(),
-    finds_columns=False,
     scales="list",
     each=Each(
         "STRUCT(CAST({x} AS STRING) AS spelling, TYPEOF({x}) AS kind)",

@@ -1,6 +1,5 @@
 """Pieces of SQL that know how tightly they bind, so that parentheses go only where they are needed."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -95,10 +94,3 @@ def case(arms: Sequence[tuple[str, str]], default: str | None, subject: str = ""
         pieces = [f"CASE WHEN {arms[0][0]}", f"THEN {arms[0][1]}", *ending]
         return indented(filled([*pieces[:-1], f"{pieces[-1]} END"]))
     return indented("\n".join([opening, *([filled(lines)] if packed else lines), *ending])) + "\nEND"
-
-
-def unless(test: str, instead: str, value: str) -> str:
-    """A CASE whose first arm gives the same takes the test there."""
-    if re.match(rf"CASE\n  WHEN .* THEN {re.escape(instead)}\n", value):
-        return value.replace("WHEN ", f"WHEN {indented(test)} OR ", 1)
-    return case([(test, instead)], value)

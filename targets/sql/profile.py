@@ -1,23 +1,24 @@
 """`--profile`: each input's stored values, how often each occurs and how it is read.
 
-It also notes an id that has no rows, and a scale stored from another number.
+It shows what scoring row by row cannot: an id that has no rows, and a scale stored from another number.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ...compiler.ir.program import Domain
 from . import quoting
 from .answers import Answer, Column
-from .fragments import among, case, indented
+from .fragments import TEST, Sql, all_of, among, any_of, case, indented
 from .query import ROW, Select
 from .reading import ticks, times
 from .reading.long import LongSource
-from .reading.shifts import Shift, numeral, short_scales
 from .reading.sources import Slot, Source
 
+_ENOUGH_ANSWERS = 100  # To be surprised that nobody gave the lowest.
+_MOST_CODES = 12
 _MOST_UNITED = 400
-_UNION = "\nUNION ALL\n"
 _COUNTED = ["place", "stored_value", "reading", "row_count"]
 
 
@@ -34,20 +35,19 @@ def add_profile(source: Source, table: str) -> Select:
     for slot in (slot for slot in source.slots if not slot.is_list):
         slot.decoder = replace(slot.decoder, sparing=True)
     places, parts = _of_long(source, table) if isinstance(source, LongSource) else _of_wide(source, table)
+    scales = _scales([place.slot for place in places])
     listed = [
-        [str(at), *(quoting.string(dialect, text) for text in (slot.name, stored_in))]
+        [str(at), *(quoting.string(dialect, text) for text in (slot.name, stored_in)), str(scales.get(slot, 0))]
         for at, (slot, stored_in) in enumerate(places, 1)
     ]
     if isinstance(source, LongSource) and source.layout.when:
         names = [quoting.string(dialect, text) for text in ("assessed_at", source.layout.when)]
-        listed.append([str(len(listed) + 1), *names])
+        listed.append([str(len(listed) + 1), *names, "0"])
         parts.append(_of_times(source, table, len(listed)))
-    inputs = query.add("inputs", "", query.rows(["place", "input_name", "stored_in"], listed))
+    inputs = query.add("inputs", "", query.rows(["place", "input_name", "stored_in", "scale_number"], listed))
     while len(parts) > _MOST_UNITED:
-        parts[:_MOST_UNITED] = [f"SELECT * FROM {query.add('some', '', _UNION.join(parts[:_MOST_UNITED]))}"]
-    counted = query.add(
-        "counted", "Each stored value, as text and as the number that it is read as.", _UNION.join(parts)
-    )
+        parts[:_MOST_UNITED] = [f"SELECT * FROM {query.add('some', '', _united(parts[:_MOST_UNITED]))}"]
+    counted = query.add("counted", "Each stored value, as text and as the number that it is read as.", _united(parts))
 
     def by_place(expression: Callable[[Slot], str], default: str | None = None) -> str:
         groups: dict[str, list[str]] = {}
@@ -76,16 +76,18 @@ def add_profile(source: Source, table: str) -> Select:
         labelled = [] if slot.is_list else zip(domain.codes or (), domain.labels, strict=True)
         return case([(str(code), words(text)) for code, text in labelled if text], None, "reading", packed=True)
 
-    columns = {"place": f"{inputs}.place"} | {name: name for name in ("input_name", "stored_in")}
+    columns = {"place": f"{inputs}.place"} | {name: name for name in ("input_name", "stored_in", "scale_number")}
     columns |= {name: name for name in _COUNTED[1:]}
     of_time = case([("reading = 1", words("time"))], words("invalid"))
     columns |= {"read_as": case([("row_count IS NOT NULL", by_place(read_as, of_time))], None)}
     columns |= {"answer_code": by_place(code), "answer_label": by_place(label)}
-    columns["numeral"] = numeral(dialect, "stored_value")
     read = query.add("read", "", Select(columns, f"{inputs}\nLEFT JOIN {counted} ON {counted}.place = {inputs}.place"))
 
-    shifts, of_shifts = _add_shifts(source, read, places)
-    notes = [("row_count IS NULL", words("no rows: check this id" if source.settings.long else "no rows")), *of_shifts]
+    shifted, source_text = _add_shifts(source, read, scales), read
+    notes = [("row_count IS NULL", words("no rows: check this id" if source.settings.long else "no rows"))]
+    if shifted:
+        source_text += f"\nLEFT JOIN {shifted} ON {shifted}.scale_number = {read}.scale_number"
+        notes.append(("suspicion IS NOT NULL", "suspicion"))
     unanswered = f"MAX(CASE WHEN read_as IN ('answer', 'time') THEN 1 ELSE 0 END) OVER (PARTITION BY {read}.place) = 0"
     notes.append((unanswered, words("never answered")))
     shown = {
@@ -98,9 +100,12 @@ def add_profile(source: Source, table: str) -> Select:
         "label": "answer_label",
         "note": case(notes, None),
     }
-    rows = f"{read} CROSS JOIN {shifts}" if shifts else read
     order = [f"{read}.place", f"{read}.reading", f"{read}.stored_value"]
-    return Select({source.declared_name(name): text for name, text in shown.items()}, rows, order_by=order)
+    return Select({source.declared_name(name): text for name, text in shown.items()}, source_text, order_by=order)
+
+
+def _united(parts: Sequence[str]) -> str:
+    return "\nUNION ALL\n".join(parts)
 
 
 def _distinct(source: Source, columns: Mapping[str, str], rows: str) -> str:
@@ -143,7 +148,7 @@ def _of_wide(source: Source, table: str) -> tuple[list[_Place], list[str]]:
 
 
 def _of_long(source: LongSource, table: str) -> tuple[list[_Place], list[str]]:
-    layout, rows = source.layout, "\nWHERE ".join(filter(None, source.own_rows(table)))
+    layout, rows = source.layout, f"{source.joined(table)}\nWHERE {source.wanted_rows()}"
     places = [_Place(slot, each) for each, slot in source.ids.items() if slot in source.rows]
     lists = {}
     for slot in (slot for slot in source.rows if slot.is_list):
@@ -173,20 +178,42 @@ def _of_times(source: LongSource, table: str, place: int) -> str:
     return f"SELECT {place}, {example}, readable, COUNT(*)\nFROM {query.last}\nGROUP BY readable"
 
 
-def _add_shifts(source: Source, read: str, places: Sequence[_Place]) -> tuple[str, list[tuple[str, str]]]:
-    """Add a layer of one row that says which scales look shifted. Give its name, and each note with its test."""
-    flags, notes = {}, []
-    scales = short_scales(source, dict.fromkeys(place.slot for place in places))
-    for shift in (Shift(slots, by, least_past=1) for slots in scales for by in (1, -1)):
-        own = among(f"{read}.place", [str(at) for at, place in enumerate(places, 1) if place.slot in shift.slots])
-        flag, looks_so = (
-            source.query.column("shifted"),
-            shift.among_counts(source, own.text, "numeral", "row_count"),
-        )
-        flags[flag] = case([(looks_so.text, "1")], "0")
-        codes = ",".join(f"{code + shift.by}={code}" for code in shift.codes)
-        hint = f'If the site stores {shift.stored}, add --codes "{shift.name}:{codes}"'
-        note = f"looks shifted: {shift.end} never occurs. {hint}"
-        notes.append((f"{flag} = 1 AND {own.text}", quoting.string(source.dialect, note)))
-    remark = "A scale that is stored from another number lacks one of its ends."
-    return source.query.add("shifts", remark, Select(flags, read)) if flags else "", notes
+def _scales(slots: Sequence[Slot]) -> dict[Slot, int]:
+    """A number for each short run of codes that the site is thought to store as they are."""
+    numbers: dict[Domain, int] = {}
+    short = [
+        slot
+        for slot in slots
+        if slot.decoder.keeps_numbers and slot.given.is_item and not slot.is_list
+        if slot.given.domain.kind == "whole" and slot.given.domain.unbroken and slot.given.domain.size <= _MOST_CODES
+    ]
+    return {slot: numbers.setdefault(slot.given.domain, len(numbers) + 1) for slot in short}
+
+
+def _add_shifts(source: Source, read: str, scales: Mapping[Slot, int]) -> str:
+    """Add a layer with a `suspicion` for each scale whose stored numbers look one too high or one too low."""
+    dialect, arms = source.dialect, []
+    is_numeral = among(f"{dialect.substring}(LTRIM(stored_value), 1, 1)", [f"'{digit}'" for digit in "-0123456789"])
+
+    def rows_of(test: str) -> str:
+        return f"SUM(CASE WHEN {test} THEN row_count ELSE 0 END)"
+
+    for number, slot in {number: slot for slot, number in list(scales.items())[::-1]}.items():
+        domain = slot.given.domain
+        low, high, name = int(domain.low), int(domain.high), domain.scale or slot.name
+        for end, past, shift in ((low, high + 1, 1), (high, low - 1, -1)):
+            signs = [Sql(rows_of(f"reading = {past} AND stored_value IN ('{past}', '{past}.0')") + " > 0", TEST)]
+            if past != slot.decoder.invalid:
+                signs = [Sql(rows_of(f"reading = {past} AND read_as = 'invalid'") + " > 0", TEST)]
+            if end == 0 and shift == 1 and domain.size >= 4:
+                many = Sql(f"{rows_of('answer_code IS NOT NULL')} >= {_ENOUGH_ANSWERS}", TEST)
+                signs.append(all_of([many, Sql(f"COUNT(DISTINCT answer_code) = {high}", TEST)]))
+            test = all_of([Sql(f"scale_number = {number} AND {rows_of(f'reading = {end}')} = 0", TEST), any_of(signs)])
+            codes = ",".join(f"{code + shift}={code}" for code in range(low, high + 1))
+            note = f"looks shifted: {end} never occurs. If the site stores {low + shift} to {high + shift}, add "
+            arms.append((test.text, quoting.string(dialect, f'{note}--codes "{name}:{codes}"')))
+    if not arms:
+        return ""
+    columns = {"scale_number": "scale_number", "suspicion": case(arms, None)}
+    select = Select(columns, read, where=is_numeral.text, group_by=["scale_number"])
+    return source.query.add("shifts", "A scale that is stored from another number lacks one of its ends.", select)

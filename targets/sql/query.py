@@ -46,7 +46,6 @@ class Select:
     fenced: bool = False
     remarks: Mapping[str, Sequence[str]] = field(default_factory=dict)
     order_by: Sequence[str] = ()
-    union: str = ""
 
     def lines(self) -> list[str]:
         """Columns that are only passed on share a line."""

@@ -95,7 +95,6 @@ def test_latest_alone_takes_a_correction_but_joins_no_two_forms(name, size):
         for day, asked, value in sittings
         for item in asked
     ]
-    rows += [(0, "q2", "0", "2025-01-20 09:00")]  # A table with no 0 would be taken to count from 1.
     rows += [(person, "kg", "95", "2020-01-01") for person in range(len(people))]
     columns = {"id": "integer", "item": "text", "value": "text", "at": "text"}
     frame = [dict(zip(columns, row, strict=True)) for row in rows]
@@ -146,15 +145,7 @@ def test_redcaps_projects_may_lie_in_several_tables(name):
     engine(name).load("redcap_data", columns, rows)
     sql = PHQ2.compile("sql", dialect=name, preset="redcap", table="redcap_data,redcap_data2", where="event_id = 1")
     assert sorted((row["project_id"], row["total"]) for row in engine(name).query(sql)) == [(7, 2), (8, 4)]
-    sql = PHQ2.compile("sql", dialect=name, preset="redcap")
-    assert "redcap_projects.data_table" in sql
-    unread = [("redcap_data2", "invalid")] if name in ("mysql", "mariadb") else []
-    assert [(row["record"].split()[0], row["status"]) for row in engine(name).query(sql)] == [
-        ("r", "complete"),
-        *unread,
-    ]
-    engine(name).run("DROP TABLE redcap_data2")
-    assert [row["total"] for row in engine(name).query(sql)] == [2]
+    assert "redcap_projects.data_table" in PHQ2.compile("sql", dialect=name, preset="redcap")
 
 
 @everywhere

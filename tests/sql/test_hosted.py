@@ -100,22 +100,6 @@ def test_traits_equal_pythons(name, model):
     assert trait_disagreements(engine(name), model, rows=2) == []
 
 
-@pytest.mark.parametrize("name", [*HOSTED, "snowflake"])
-def test_the_whole_table_is_judged(name):
-    rules, database = load("phq2"), engine(name)
-    for people, totals in (([(1, 4), (4, 2), (1, 2)], [None] * 3), ([(1, 4), (4, 2), (0, 2)], [None, None, 2])):
-        wide = ", ".join(f"({at}, {first}, {second})" for at, (first, second) in enumerate(people))
-        rows = [f"({at}, ' phq{item}', {value})" for at, own in enumerate(people) for item, value in enumerate(own, 1)]
-        for values, names, long in ((wide, "id, PHQ1, PHQ2", None), (", ".join(rows), "id, item, value", "item,value")):
-            table = f"SELECT * FROM (VALUES {values}) AS t({names})"
-            if name == "bigquery":
-                kinds = ", ".join(f"{each} {'STRING' if each == 'item' else 'INT64'}" for each in names.split(", "))
-                table = f"SELECT * FROM UNNEST(ARRAY<STRUCT<{kinds}>>[{values}])"
-            sql = rules.compile("sql", dialect=name, keep="id", long=long)
-            got = database.query(sql.replace("\nWITH\n", f"\nWITH answers AS ({table}),\n"))
-            assert [total for _, total, *_ in sorted(tuple(row.values()) for row in got)] == totals
-
-
 def test_spark_scores_partitioned_parquet_with_no_shuffle_and_no_udf(tmp_path):
     rules, dice = load("phq9"), random.Random(5)
     names = [each.name for each in rules.program.inputs]
@@ -126,7 +110,7 @@ def test_spark_scores_partitioned_parquet_with_no_shuffle_and_no_udf(tmp_path):
     paths = [ROOT / "examples" / "score_with_spark.py", *(tmp_path / n for n in ("phq9.sql", "answers", "scores"))]
     plan = engine("spark").call("script", *map(str, paths))
     assert "FileScan parquet" in plan
-    assert not any(word in plan for word in ("hashpartitioning", "rangepartitioning", "Python", "UDF"))
+    assert not any(word in plan for word in ("Exchange", "Python", "UDF"))
     got = as_results(rules.program, pq.read_table(tmp_path / "scores").drop_columns("year").to_pylist(), "id")
     assert disagreements(answers, map(rules.score, answers), got) == []
 

@@ -17,7 +17,7 @@ FLOWSHEET = {"form": "integer", "item": "text", "value": "text", "at": "integer"
 def totals(name, columns, rows, table="tall", rules=RULES, **options):
     """By the first kept column: the total, or the status if there is none."""
     engine(name).load(table, columns, rows)
-    defaults = {"table": table} | ({} if "preset" in options else {"keep": "form", "long": "item,value"})
+    defaults = {} if "preset" in options else {"table": table, "keep": "form", "long": "item,value"}
     got = engine(name).query(rules.compile("sql", dialect=name, **defaults | options))
     assert len(got) == len({next(iter(row.values())) for row in got})
     return {next(iter(row.values())): row["status"] if row["total"] is None else row["total"] for row in got}
@@ -52,7 +52,7 @@ def test_latest_settles_duplicates_unless_their_order_is_unknown(name):
 @everywhere
 def test_other_items_are_ignored_but_an_unused_item_still_makes_a_row(name):
     rows = [(1, "A", "1", 0), (1, "B", "1", 0), (1, "pulse", "72", 0), (2, "pulse", "72", 0), (3, "unused", "2", 0)]
-    rows += [(None, "A", "2", 0), (None, "B", "2", 0), (1, "aa", "2", 0), (1, None, "2", 0)]
+    rows += [(None, "A", "2", 0), (None, "B", "2", 0), (1, "a", "2", 0), (1, None, "2", 0)]
     assert totals(name, FLOWSHEET, rows) == {1: 2, 3: "incomplete", None: "invalid"}
     assert totals(name, FLOWSHEET, rows, latest="at") == {1: 2, 3: "incomplete", None: "invalid"}
 
@@ -152,7 +152,7 @@ def test_redcap_has_lower_case_fields_and_a_null_first_instance(name):
         ({"long": "item", "keep": "id"}, "item column and then the value column"),
         ({"latest": "at"}, "needs --long"),
         ({"preset": "omop", "map": "A=1"}, "--map B=ID"),
-        ({"preset": "redcap", "table": "redcap_data", "map": ["A=x", "B=x"]}, "both A and B"),
+        ({"preset": "redcap", "map": ["A=x", "B=x"]}, "both A and B"),
         ({"map": ["A=x", "A=y"]}, "several places"),
         ({"preset": "epic"}, "no preset epic"),
         ({"long": "item,value", "keep": "id", "map": "A=1"}, "B would never be answered"),

@@ -38,9 +38,7 @@ def test_deep_expressions_run_inside_a_view(name):
     answers = [{"a": a, "b": b, "x": x} for a in (None, 0, 3) for b in (None, 1) for x in (None, 0, 38.5)]
     assert disagreements(answers, map(rules.score, answers), database.score(rules.program, answers)) == []
     database.run(rules.compile("sql", dialect=name, view="deep"))
-    assert len(database.query("SELECT * FROM (SELECT * FROM deep) inside")) == len(
-        database.query("SELECT * FROM answers")
-    )
+    assert len(database.query("SELECT * FROM (SELECT * FROM deep) inside")) == len(answers)
     database.run("DROP VIEW deep")
 
 

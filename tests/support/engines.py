@@ -71,14 +71,10 @@ class Engine:
         from rulescore.targets.sql import generate
 
         names = [each.name for each in program.inputs if not each.tick]
-        count, answers = len(answers), [given | joined_ticks(program, given) for given in answers]
-        # The query also judges the table whole, so made-up respondents stand beside each short scale's two ends.
-        short = [each for each in program.inputs if each.domain.kind == "whole" and each.domain.size <= 11]
-        plain = [each for each in short if not each.declared.choices and "codes" not in options]
-        answers += [{each.name: int(getattr(each.domain, end)) for each in plain} for end in ("low", "high") if plain]
+        answers = [given | joined_ticks(program, given) for given in answers]
         if long and names:
             cells = [(row, name, given.get(name)) for row, given in enumerate(answers) for name in names]
-            cells = [(row, name, cell) for row, name, cell in cells if cell is not None or name == names[0] or not row]
+            cells = [(row, name, cell) for row, name, cell in cells if cell is not None or name == names[0]]
             kind = fitting(storage, [cell for _, _, cell in cells])
             columns = {"respondent_row": "integer", "item": "text", "value": kind}
             self.load("answers", columns, [(row, name, stored(cell, kind)) for row, name, cell in cells])
@@ -88,7 +84,7 @@ class Engine:
             rows = [(row, *(stored(given.get(n), kinds[n]) for n in names)) for row, given in enumerate(answers)]
             self.load("answers", {"respondent_row": "integer"} | kinds, rows)
         sql = generate(program, dialect=self.name, table="answers", keep=["respondent_row"], **options)
-        return as_results(program, self.query(sql), "respondent_row")[:count]
+        return as_results(program, self.query(sql), "respondent_row")
 
 
 class Sqlite(Engine):
@@ -174,7 +170,7 @@ def stored(answer, storage):
     storage = "text" if storage.startswith("VARCHAR") else storage
     if storage == "text" and isinstance(answer, float) and math.isfinite(answer):
         return format(Decimal(repr(answer)), "f")
-    return {"text": str, "real": float, "BOOLEAN": bool}.get(storage, lambda same: same)(answer)
+    return {"text": str, "real": float}.get(storage, lambda same: same)(answer)
 
 
 def as_results(program, rows, key):

@@ -1,19 +1,18 @@
 """The last layers: each result under its statement, the status, and with --why the inputs that are to blame."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
-from ....compiler.analysis.uses import decisions, inputs_behind
+from ....compiler.analysis.uses import decisions
 from ....compiler.ir.program import Input, Member, Program
 from ....compiler.ir.terms import Term, Terms
 from ....compiler.lowering.ensembles import ensembles
 from ....compiler.lowering.lowerer import Lowering, lower
 from ....compiler.lowering.schedule import Namer, Section
 from .. import quoting
-from ..answers import Column, Doubts
+from ..answers import Column
 from ..dialect import Dialect
-from ..fragments import FALSE, TEST, Sql, all_of, case, unless
+from ..fragments import FALSE, TEST, Sql, all_of, case
 from ..query import Query, Select
 from ..settings import Settings
 from .duplicates import EachRecorded, Recorded
@@ -138,25 +137,6 @@ class Results:
             "results", "A result is given only if it is the same for every value that a blank could have.", results
         )
         return Select(passed | {names[name]: statuses.get(name, names[name]) for name in self.outputs}, query.last)
-
-    def unless_doubted(self, query: Query, doubts: Doubts, select: Select, names: Mapping[str, str]) -> Select:
-        """What `select` gives, but for the results that rest on inputs which the whole table casts doubt on."""
-        program, invalid = self.program, quoting.string(query.dialect, "invalid")
-        if any(select.columns[names[result.name]] != names[result.name] for result in program.results):
-            query.start("results", "", select)
-            select = Select({name: name for name in select.columns}, query.last)
-        instead = {result.name: (inputs_behind(program, [result]), "NULL") for result in program.results}
-        for output, (inputs, value) in (
-            instead | {one.status: (one.inputs, invalid) for one in program.members}
-        ).items():
-            if (test := doubts.on(inputs)) != FALSE:
-                select.columns[names[output]] = unless(test.text, value, select.columns[names[output]])
-        if self.reasons:
-            blamed = _joined(
-                query.dialect, {given.name: doubts.on([given]) for given in program.inputs if not given.tick}
-            )
-            select.columns[names[REASONS[1]]] = f"COALESCE({blamed}, {select.columns[names[REASONS[1]]]})"
-        return replace(select, source=doubts.joined_to(select.source))
 
     def _remarks(self, computed: Computed, names: Mapping[str, str]) -> dict[str, list[str]]:
         """The statements that stand above no step."""

@@ -6,11 +6,10 @@ from ..answers import Answer, Column
 from ..computing.duplicates import Recorded
 from ..fragments import FALSE, case
 from ..query import ROW, Select
-from . import doubts, ticks
+from . import ticks
 from .clock import Clock
 from .long_rows import LongRows
 from .pivot import Pivot
-from .shifts import short_scales
 from .sources import Slot
 
 
@@ -29,17 +28,12 @@ class LongSource(LongRows):
         lists = {slot: ticks.Pieces(query, slot) for slot in self.rows if slot.is_list}
         for slot, each in lists.items():
             columns[each.column] = case([(self.is_one_of([slot]), self.first_of(each.marked))], None)
-        stored = {} if self.settings.self_test else self._as_stored(columns)
         clock = Clock(self)
         remark = (
             "The answers' rows. A value is NULL if it is blank, and no answer's code, such as -1, if it is invalid."
         )
-        rows, wanted = self.own_rows(table)
-        query.start(
-            "rows", remark, Select(columns | clock.stored, rows, where=wanted, fenced=True), dialect.pivot_fence
-        )
-        if not self.settings.self_test:  # Its cases are no sample of a table.
-            pivot.doubts = doubts.add_long_doubts(self, stored)
+        select = Select(columns | clock.stored, self.joined(table), where=self.wanted_rows(), fenced=True)
+        query.start("rows", remark, select, dialect.pivot_fence)
         ticks.add_lists(query, list(lists.values()))
 
         def answer(slot: Slot) -> str:
@@ -63,17 +57,6 @@ class LongSource(LongRows):
             clock.add_cuts(pivot, self.period.column)
         pivot.values |= dict.fromkeys(self.rows, value)
         pivot.add()
-
-    def _as_stored(self, columns: dict[str, str]) -> dict[str, list[Slot]]:
-        """Add the `columns` by which the whole table is judged, and give the slots whose text each has."""
-        shown, stored = self.dialect.shown, {}
-        columns[self.name(self.layout.item)] = self.stored(self.layout.item)
-        texts = [(self.first_of(lambda column: shown.format(x=column)), self.rows)]
-        for text, slots in texts + [(shown.format(x=self.stored_beside(slot)), [slot]) for slot in self.beside]:
-            if short_scales(self, slots):
-                name = self.query.column("as_stored")
-                columns[name], stored[name] = text, slots
-        return stored
 
     def _without_missing(self, slot: Slot, value: str) -> str:
         """Missing codes are taken out before duplicates are compared."""

@@ -8,10 +8,9 @@ from ....compiler.ir.program import Program
 from ....compiler.long_table import NO_ID, LongTable, refuse_partial_map, refuse_unnumbered_ids
 from ....compiler.site import Site
 from ....errors import InputError
-from ....grammar.source import fold
 from .. import quoting
 from ..fragments import among, case
-from ..query import ROW, Query, Select
+from ..query import ROW, Query
 from ..settings import Settings
 from . import times
 from .sources import Slot, Source
@@ -41,11 +40,7 @@ class LongRows(Source):
         if not self.rows:
             raise InputError("this file uses no inputs that have rows, so --long has nothing to read")
         self.unasked = {slot.name for slot in self.rows if slot.places == (NO_ID,)}
-        self.ignores_case = layout.preset == "redcap" or not any(
-            s.mapped for s in self.rows if s.name not in self.unasked
-        )
         self.ids = self._ids()
-        self.whole_ids = bool(self.dialect.id_forms) and all(map(_WHOLE_ID.fullmatch, self.ids))
         self.period: Period | None = None
         self.assessed_at = self.declared_name("assessed_at") if layout.when else ""
         if self.assessed_at.lower() in map(str.lower, self.keys):
@@ -70,7 +65,8 @@ class LongRows(Source):
         others = [slot for given in unused if given.name not in layout.columns for slot in self.slots_of(given)]
         ids: dict[str, Slot] = {}
         for slot in [*self.rows, *(slot for slot in others if slot.mapped or by_name)]:
-            for each in map(fold, slot.places) if self.ignores_case else slot.places:
+            lower = layout.preset == "redcap" and not slot.mapped  # REDCap has no capitals in field names.
+            for each in [slot.name.lower()] if lower else slot.places:
                 if slot.places == (NO_ID,):  # A self-test still tries the input.
                     ids |= {f"{NO_ID}_{len(ids)}": slot} if self.settings.self_test else {}
                 elif ids.setdefault(each, slot) is not slot:
@@ -89,31 +85,14 @@ class LongRows(Source):
         return self.name(self.beside[slot]) if slot in self.beside else ""
 
     def wanted_rows(self) -> str:
-        return self.has_id([*self.ids, *map(str.lower, self.too_far())], self._tidy_id())
+        return self.has_id(list(self.ids))
 
-    def _tidy_id(self) -> str:
+    def has_id(self, ids: Sequence[str]) -> str:
         """Whole-number ids are compared without a cast where that can be done, so that an index can serve."""
-        if self.whole_ids:
-            return self.stored(self.layout.item)
-        text = f"LTRIM(RTRIM({self.dialect.shown.format(x=self.stored(self.layout.item))}))"
-        return self.dialect.exact.format(t=f"LOWER({text})" if self.ignores_case else text)
-
-    def own_rows(self, table: str) -> tuple[str, str]:
-        """What to select from, and the test to make, for the inputs' rows with their ids as `has_id` takes them."""
-        if self.whole_ids:
-            return self.joined(table), self.wanted_rows()
-        columns = {name: f"{ROW}.{name}" for name in self.carried()} | {self.name(self.layout.item): self._tidy_id()}
-        remark = f"Outer spaces {'and case ' * self.ignores_case}do not matter in an id."
-        self.query.start("ids", remark, Select(columns, f"{table} {ROW}", where=self.wanted_rows(), fenced=True))
-        return self.joined(self.query.last), ""
-
-    def has_id(self, ids: Sequence[str], item: str = "") -> str:
-        dialect, item = self.dialect, item or self.stored(self.layout.item)
-        if self.whole_ids:
+        dialect, item = self.dialect, self.stored(self.layout.item)
+        if dialect.id_forms and all(_WHOLE_ID.fullmatch(each) for each in self.ids):
             return among(item, [form.format(each) for each in ids for form in dialect.id_forms]).text
-        # Only some engines put letters beyond A to Z in lower case.
-        texts = dict.fromkeys([*ids, *(each.lower() for each in ids if self.ignores_case)])
-        return among(item, [quoting.string(dialect, each) for each in texts]).text
+        return among(dialect.id_text.format(x=item), [quoting.string(dialect, each) for each in ids]).text
 
     def is_one_of(self, slots: Sequence[Slot]) -> str:
         return self.has_id([each for each, slot in self.ids.items() if slot in slots])

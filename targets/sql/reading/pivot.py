@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ....compiler.ir.program import Input
 from .. import quoting
-from ..answers import Answer, Column, Doubts
+from ..answers import Answer, Column
 from ..computing.duplicates import Recorded
 from ..computing.expressions import Printer
 from ..fragments import OR, TEST, Sql, all_of, among, any_of, case
@@ -44,7 +44,6 @@ class Pivot:
         self.ticked: dict[Input, Sql] = {}
         self.number = self.time = self.is_last = ""
         self.spoiling: dict[str, list[Slot]] = {}  # Columns that are 1 where these slots are not of one whole form.
-        self.doubts = Doubts()
         rows = source.rows
         self.size = round(math.sqrt(len(rows) / 2)) if len(rows) > _MOST_IN_ONE_STAGE else len(rows)
         self.places = [
@@ -178,7 +177,7 @@ class Pivot:
         source, query = self.source, self.query
         columns = {key: key for key in source.keys}
         for slot in source.slots:
-            spoilt = [Sql(f"{nobody} = 1", TEST), self.doubts.on([slot.given])]
+            spoilt = [Sql(f"{nobody} = 1", TEST)]
             if self.number and slot in self.at:
                 spoilt.append(Sql(f"{self._untimed('COUNT', slot.column)} > 0", TEST))
             for column in (column for column, slots in self.spoiling.items() if slot in slots):
@@ -189,23 +188,22 @@ class Pivot:
             columns[slot.column] = case(arms, slot.column)
         for name, (slot, function, _, _) in summaries.items():
             assert slot is not None
-            arms = [(any_of([Sql(f"{nobody} = 1", TEST), self.doubts.on([slot.given])]).text, "NULL")]
+            arms = [(f"{nobody} = 1", "NULL")]
             if self.number and slot in self.at:
                 other = self._untimed(function, name)
                 arms.append((f"{name} IS NULL OR {other} {'<' if function == 'MIN' else '>'} {name}", other))
             columns[name] = case(arms, name)
         remark = "Rows that name nobody are invalid."
         remark += " So are answers that are not of one whole form." if self.spoiling else ""
-        rows = self.doubts.joined_to(query.last)
         taken = [Sql(f"{source.period.column} = 1", TEST)] if source.period else []
         if not self.number:
             where = taken[0].text if taken else ""
-            query.start("answers", remark, Select(columns, rows, where=where, fenced=True))
+            query.start("answers", remark, Select(columns, query.last, where=where, fenced=True))
             return
         remark += " So is an answer with no time, in each questionnaire that it may belong to."
         timed = query.column("timed")
         columns |= {name: name for name in [self.number, *source.also_carried]}
         columns[timed] = f"COUNT({self.number}) OVER (PARTITION BY {', '.join(self.groups)})"
-        query.start("settled", remark, Select(columns, rows))
+        query.start("settled", remark, Select(columns, query.last))
         taken.append(Sql(f"{self.number} IS NOT NULL OR {timed} = 0", OR))
         query.extend("answers", "", {}, where=all_of(taken).text)

@@ -135,7 +135,7 @@ class Reading:
     def _function(self, name: str, about: str, decoder: Decoder, stored: Mapping[Slot, str]) -> None:
         remark = f'{about}: the answer that the value called "stored" stands for, wherever this clause is used.'
         body = decoder.from_anything("stored", mostly_words=bool(_whole_numbers(decoder, "stored")))
-        table = self.query.add(name, remark, f"SELECT {indented(body)}", self.query.dialect.inlined)
+        table = self.query.add(name, remark, f"SELECT {indented(body)}", "NOT MATERIALIZED ")
         for slot, column in stored.items():
             call = f"(SELECT (SELECT * FROM {table}) FROM (SELECT {column} AS stored))"
             self.columns[slot.column] = _tight(_whole_numbers(decoder, column), call)

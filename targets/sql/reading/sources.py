@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ....compiler.doubts import numbered_runs
 from ....compiler.ir.program import Domain, Input, Program
 from ....compiler.site import BOX_READER, Reader, Site, box_name
 from ....runtime.ticks import NOTHING_APPLIES
@@ -82,20 +81,6 @@ class Source:
     def wanted_rows(self) -> str:
         """A test that leaves out the rows that cannot matter."""
         return ""
-
-    def too_far(self) -> dict[str, list[Input]]:
-        """For a shipped instrument that is read by its own names: a name that only a longer form has, and its items."""
-        found = {}
-        for run in numbered_runs(self.program):
-            items = [given for given in self.inputs if given.name in run.items]
-            if any(given.name not in self.site.mapped for given in items) and run.is_shipped(self.program):
-                found[f"{run.stem}{run.too_far}"] = items
-        return found
-
-    def flag(self, wish: str) -> str:
-        """A new column that may stand beside the results."""
-        results = {(self.settings.prefix + name).lower() for name in self.program.outputs}
-        return self.query.column(f"{wish}_table" if any(name.startswith(wish) for name in results) else wish)
 
     def name(self, given: str) -> str:
         return quoting.identifier(self.dialect, quoting.column_name(given, self.settings.case))
