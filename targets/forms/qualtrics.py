@@ -3,19 +3,19 @@
 The script sits on text-only pages after the questions, since piped text sees only earlier pages. The one before each
 conditional group stores whether to show that group, and the last stores the results.
 
-Piped text names a question by an id that only Qualtrics can give. So each question's text ends in a hidden mark, which
-is piped beside its answer, and the script takes no answer that comes without its mark.
+Piped text names a question by an id that only Qualtrics can give. So each question's text ends in a hidden mark and is
+piped too, and the script takes no answer whose id proves to be another question's.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, groupby
 from typing import NamedTuple, Unpack
 
 from ...compiler.analysis import asking
 from ...compiler.ir.program import Program
 from ...compiler.lowering.schedule import Namer
-from ...compiler.site import Site, SiteOptions
+from ...compiler.site import SiteOptions
 from ...errors import InputError
 from ...grammar.printer import print_expression
 from ..header import inert_json
@@ -52,7 +52,7 @@ def generate(
     setup = Setup(program, "qualtrics", name, options, "The Qualtrics survey", hide_results)
     setup.warn_of_one_language("Qualtrics")
     namer = Namer(_RESERVED.split(), longest=40)
-    inputs = [_adapt(question, namer, setup.site) for question in setup.questions]
+    inputs = [_adapt(question, namer, setup) for question in setup.questions]
     results = {result: namer("scoring_status" if result == "status" else result) for result in setup.results}
     lines = [
         [setup.results[line.position], "number" if line.kind == "number" else [line.value], line.text(setup.words)]
@@ -67,14 +67,12 @@ def generate(
     stored = [*results.values(), *(gate.field for gate in gates)]
     fields = [question.name for question in setup.questions if not question.input.is_item]
     declared = [*fields, *(start + field for field in stored for start in ("__js_", ""))]
-    # Answers are piped into the page, not the script, where a quote mark would break the code.
-    piped = "".join(f'<div id="rulescore-{one.name}">{_pipes(one, ids.get(one))}</div>' for one in setup.questions)
-    survey = _survey(setup, name, declared, pages, f'<div style="display:none">{piped}</div>', last)
+    survey = _survey(setup, name, declared, pages, _hidden(setup.questions, ids), last)
     script = render(
         __file__,
         "qualtrics.js.j2",
         header=setup.header,
-        inputs=map(inert_json, inputs),
+        inputs=[(one, ids.get(one), inert_json(about)) for one, about in zip(setup.questions, inputs, strict=True)],
         gates=inert_json({gate.field: gate.keys for gate in gates}),
         results=inert_json(list(results.items())),
         lines=map(inert_json, lines),
@@ -107,19 +105,27 @@ def _pages(setup: Setup, namer: Namer) -> Iterator[_Page]:
         yield _Page(gate, questions)
 
 
-def _pipes(question: Question, qid: str | None) -> str:
-    answer = "ChoiceTextEntryValue" if question.typed else "SelectedChoicesRecode"
-    return f"${{q://{qid}/QuestionText}}=${{q://{qid}/{answer}}}" if qid else f"${{e://Field/{question.name}}}"
+def _hidden(questions: Sequence[Question], ids: Mapping[Question, str]) -> str:
+    """What people wrote is piped into the page, not the script, where a quote mark would break the code."""
+    pipes = {f"-{qid}": f"q://{qid}/QuestionText" for qid in ids.values()}
+    for question in questions:
+        if question not in ids:
+            pipes[question.name] = f"e://Field/{question.name}"
+        elif question.typed:
+            pipes[question.name] = f"q://{ids[question]}/ChoiceTextEntryValue"
+    piped = "".join(f'<div id="rulescore-{key}">${{{pipe}}}</div>' for key, pipe in pipes.items())
+    return f'<div style="display:none">{piped}</div>'
 
 
-def _adapt(question: Question, namer: Namer, site: Site) -> dict[str, object]:
+def _adapt(question: Question, namer: Namer, setup: Setup) -> dict[str, object]:
     """Give a question a usable export tag and whole-number recodes. Returns how the script is to read it."""
     wanted, question.name = question.name, namer(question.name)
-    if question.input.name in site.mapped and question.name != wanted:
+    if question.input.name in setup.site.mapped and question.name != wanted:
         raise InputError(f"--map {question.input.name}={wanted}: for Qualtrics, use a name such as {question.name}")
-    about: dict[str, object] = {"name": question.name, "key": site.column(question.input)}
+    about: dict[str, object] = {"name": question.name, "key": setup.site.column(question.input)}
     if not question.input.is_item:
         return about | {"field": True} | ({"nothing": question.nothing} if question.ticks else {})
+    about["wording"] = question.wording(setup.words)
     if question.typed:
         return about
     meanings = [choice.stored for choice in question.offered]

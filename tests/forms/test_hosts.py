@@ -16,7 +16,7 @@ from rulescore.errors import InputError
 from rulescore.targets.forms import TARGETS
 from support import redcap
 from support.browser import npm_package, run_node
-from support.forms import ENGINES, FILL, qualtrics_page, read_survey_text
+from support.forms import ENGINES, FILL, qualtrics_page, read_survey_text, without_tags
 from support.needs import ROOT
 
 CASES = ROOT / "tests" / "cases"
@@ -236,9 +236,26 @@ def test_qualtrics_text_neither_pipes_nor_breaks_the_import():
     assert survey.isascii() and "${" not in survey.partition("[[ID:Scoring]]")[0] and survey.count("[[PageBreak]]") == 1
     assert set(re.findall("</?(\\w+)", survey)) == {"p", "strong", "div", "span"}
     assert all(text in html.unescape(survey) for text in wording_and_labels(rules))
-    assert not re.findall(r"\$\{.*?\}|`", files["script.js"])
+    assert re.findall(r"\$\{.*?\}|`", files["script.js"]) == [f"${{q://QID{n}/SelectedChoicesRecode}}" for n in (1, 2)]
 
 
+THREE = """ITEM a "Sleep & rést", b "Food", harm "Harm": 0..3
+SCORE total = SUM(a, b, harm) PRORATE UP TO 1 MISSING
+ALERT danger IF harm >= 1"""
+# What a page may hold of a piped question: all its text, its visible text, or its markup as text.
+QUESTION_TEXTS = [without_tags, lambda markup: without_tags(markup.partition("<span")[0]), str]
+
+
+def on_qualtrics(files, numbers, question_text, keep=lambda name: True):
+    ids = [f"QID{number}" for number in numbers]
+    piped = {f"q://{qid}/SelectedChoicesRecode": answer for qid, answer in zip(ids, "102", strict=False)}
+    page = qualtrics_page(files, piped, "old", ids, question_text)
+    page["elements"] = {name: text for name, text in page["elements"].items() if keep(name)}
+    [[(data, told)]] = run_node(ENGINES, {"engine": "qualtrics", "jobs": [{"rounds": [page]}]})
+    return list(data.values()), re.findall(r"cannot find the answer to (\w+)", " ".join(told))
+
+
+@pytest.mark.parametrize("question_text", QUESTION_TEXTS)
 @pytest.mark.parametrize(
     ("numbers", "results", "unfound"),
     [
@@ -248,11 +265,14 @@ def test_qualtrics_text_neither_pipes_nor_breaks_the_import():
         ([9, 2, 3, 4], ["", "1", "invalid"], ["a"]),
     ],
 )
-def test_qualtrics_takes_no_answer_from_a_question_with_another_id(numbers, results, unfound):
-    text = "ITEM a, b, harm: 0..3 SCORE total = SUM(a, b, harm) PRORATE UP TO 1 MISSING ALERT danger IF harm >= 1"
-    files, ids = rulescore.parse(text).compile("qualtrics"), [f"QID{number}" for number in numbers]
-    piped = {f"q://{qid}/SelectedChoicesRecode": answer for qid, answer in zip(ids, "102", strict=False)}
-    rounds = [qualtrics_page(files, piped, "old", ids)]
-    [[(data, told)]] = run_node(ENGINES, {"engine": "qualtrics", "jobs": [{"rounds": rounds}]})
-    assert list(data.values()) == results
-    assert re.findall(r"cannot find the answer to (\w+)", " ".join(told)) == unfound
+def test_qualtrics_takes_no_answer_from_a_question_with_another_id(question_text, numbers, results, unfound):
+    assert on_qualtrics(rulescore.parse(THREE).compile("qualtrics"), numbers, question_text) == (results, unfound)
+
+
+def test_qualtrics_ids_are_trusted_where_no_question_text_arrives_and_can_be_corrected_in_the_script():
+    files, sound = rulescore.parse(THREE).compile("qualtrics"), (["3", "1", "complete"], [])
+    assert on_qualtrics(files, [1, 2, 3, 4], lambda markup: "") == sound
+    assert on_qualtrics(files, [1, 2, 3, 4], lambda markup: "${q://QID1/QuestionText}") == sound
+    assert on_qualtrics(files, [1, 2, 3, 4], without_tags, keep=lambda name: False) == sound
+    files["script.js"] = re.sub(r"QID(\d)", lambda found: f"QID{int(found[1]) + 1}", files["script.js"])
+    assert on_qualtrics(files, [2, 3, 4, 5], without_tags) == sound

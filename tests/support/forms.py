@@ -191,19 +191,24 @@ def read_survey_text(text):
     return imported
 
 
-def qualtrics_page(files, piped, layout, ids=None):
+def without_tags(markup):
+    return html.unescape(re.sub("<.*?>", "", markup))
+
+
+def qualtrics_page(files, piped, layout, ids=None, question_text=without_tags):
     """The script and the last page as the server would send them. What is not answered pipes as nothing.
 
-    `ids` has the internal id of each question in turn, where they are not in order.
+    `ids` has the internal id of each question in turn, where they are not in order. `question_text` gives what the
+    page holds of a piped question.
     """
     imported = read_survey_text(files["survey.txt"])
     for qid, (_, _, _, wording, _) in zip(ids or [entry[0] for entry in imported], imported, strict=True):
-        piped = piped | {f"q://{qid}/QuestionText": html.unescape(re.sub("<.*?>", "", wording))}
+        piped = piped | {f"q://{qid}/QuestionText": question_text(wording)}
 
     def pipe(text):
         return re.sub(r"\$\{(.*?)\}", lambda found: piped.get(found[1], ""), text)
 
-    held = re.findall(r'<div id="(rulescore-\w+)">(.*?)</div>', imported[-1][3])
+    held = re.findall(r'<div id="(rulescore-[\w-]+)">(\$.*?)</div>', imported[-1][3])
     return {"script": pipe(files["script.js"]), "elements": {id: pipe(text) for id, text in held}, "layout": layout}
 
 
