@@ -53,6 +53,12 @@ def from_texts(texts: Sequence[str]) -> Any:
 def from_values(values: Sequence[Any]) -> Cells:
     """Python values as an Arrow array if they are of one kind, so that nothing is converted into another's kind."""
     kinds = set(map(type, values)) - {type(None)}
+    if kinds == {float}:  # As nearly all of an SPSS file or a sheet is.
+        numbers = np.array(values, np.float64)
+        null = np.isnan(numbers)
+        null[null] = [values[row] is None for row in np.flatnonzero(null).tolist()]
+        numbers[null] = 0
+        return from_numpy(numbers, null)
     if kinds <= {int, float, str} and (kinds == {str} or str not in kinds):
         objects = np.array(values, dtype=object)
         null = objects == None  # noqa: E711

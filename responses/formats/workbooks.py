@@ -8,7 +8,7 @@ import numpy as np
 from ...errors import InputError, did_you_mean
 from ...words import counted, some
 from ...workbooks.book import Workbook, plain
-from ..cells import Cells, from_numpy, from_values, is_blank, spell
+from ..cells import Cells, from_values, is_blank, spell, to_numpy
 from ..notes import Note
 from ..table import Stored, Table, key_of
 from .headers import ROWS_TO_LOOK_AT, find_layout
@@ -74,11 +74,8 @@ def _cells(values: list[Any]) -> Cells:
     kinds = set(map(type, values)) - {type(None)}
     if kinds != {float}:
         return from_values(values if kinds == {str} else _one_kind_of_date(list(map(plain, values))))
-    numbers = np.array(values, float)
-    null = np.isnan(numbers)
-    numbers[null] = 0
-    is_whole = ((numbers == np.rint(numbers)) & (np.abs(numbers) < 2**53)).all()
-    return from_numpy(numbers.astype(np.int64) if is_whole else numbers, null)
+    numbers = to_numpy(cells := from_values(values))
+    return cells.cast("int64") if ((numbers == np.rint(numbers)) & (np.abs(numbers) < 2**53)).all() else cells
 
 
 def _one_kind_of_date(values: list[Any]) -> list[Any]:
