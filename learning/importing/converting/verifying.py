@@ -157,6 +157,8 @@ class Verifier:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # About column names, and about unknown categories.
                 rows = self._rows(codes) if as_given is None else as_given
+                if self.exact and not self.steps and hasattr(rows, "iloc"):  # A tree takes an array far sooner.
+                    rows = rows.to_numpy(float, na_value=np.nan)
                 return predictions(self.model, rows, fitted, probabilities)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             reason = (str(error).splitlines() or [type(error).__name__])[0]
