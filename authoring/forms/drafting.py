@@ -16,14 +16,13 @@ from ...grammar.source import fold
 from ...learning.drafting.declarations import Columns, comment, free_name
 from ...learning.sample.study_inputs import choose
 from ...rules import parse
-from ...targets.forms import NEEDS_WHEN
-from ...targets.forms.setup import lacking_conditions
 from ...words import option_text, shortened, some
 from ..placeholders import outcome_hints, placeholder
 from .description import Calculation, Form, Formula, LeftOutError, Omission, Question, names_in
 from .domains import Answers, answers_of, codes_option
 from .translating import Known, Translator
 
+_NEEDS_WHEN = "Needs a WHEN:"
 _LONGEST_FORMULA_SHOWN = 400
 _MOST_ROUNDS = 12
 
@@ -45,16 +44,17 @@ def draft_rules(form: Form, items: str | Sequence[str] = (), fields: str | Seque
         draft = _Draft(form, facts, refused)
         text = print_file(draft.file)
         try:
-            rules = parse(text, "the new file")
+            parse(text, "the new file")
         except RuleError as error:
             found = draft.blame(text, error)
             if found.keys() <= refused.keys():
                 raise
             refused |= found
             continue
-        if lacking := lacking_conditions(rules.program):
-            message = f"the skip logic of {some(lacking)} could not be written. The file scores an export as it is; "
-            warnings.warn(f'{message}to make a form of it, see its comments "{NEEDS_WHEN}"', DataWarning, stacklevel=3)
+        lacking = [item.question.name for item in draft.items if any(_NEEDS_WHEN in note for note in item.notes)]
+        if lacking:
+            message = f"the skip logic of {some(lacking)} could not be written, so a form of this file asks everyone"
+            warnings.warn(f'{message}: see its comments "{_NEEDS_WHEN}"', DataWarning, stacklevel=3)
         return text
     raise InputError(f"{form.name} has too much logic that a rule file cannot hold: choose less with --items")
 
@@ -222,7 +222,7 @@ class _Draft:
                     self.refuse_again("when", name)
                     item.when += Translator({used: self.known[used] for used in usable}).conditions(formula.logic)
                 except LeftOutError as reason:
-                    item.notes.append(f"{NEEDS_WHEN} {_with_formula(reason, formula)}")
+                    item.notes.append(f"{_NEEDS_WHEN} {_with_formula(reason, formula)}")
             item.when = list({repr(part): part for part in item.when}.values())
             above.add(name)
 

@@ -47,12 +47,12 @@ def never_opened(column: Stored, table: Table) -> np.ndarray | None:
 
 
 def with_doubtful_boxes_blank(table: Table, items: Sequence[int]) -> tuple[Table, int]:
-    """With no status column, only an answer among the columns of an instrument's `items` shows that it was opened.
+    """With no status column, a row with no tick and blanks for an instrument's other `items` may be unopened.
 
-    Gives the table without the boxes of the other rows, and how many of those there are.
+    Gives the table without the boxes of such rows, and how many of those there are.
     """
     boxes = [at for at in items if _BOX.search(table.columns[at].name)]
-    if not boxes or table.long or not any(map(_FROM_REDCAP.search, table.names)):
+    if not 0 < len(boxes) < len(items) or table.long or not any(map(_FROM_REDCAP.search, table.names)):
         return table, 0
     if any(map(_FORM_STATUS.fullmatch, table.names[max(boxes) :])):
         return table, 0

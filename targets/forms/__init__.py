@@ -6,6 +6,3 @@ TARGETS = {name: name for name in ("html", "surveyjs", "redcap", "qualtrics", "f
 # the answers that they hide, and the code of "none of these".
 DISABLED_ITEMS = "rulescore-disabled-items"
 NOTHING_TICKED = "rulescore-none"
-
-# How `new` starts its comment on an item whose condition it could not write. No form is made while that stands.
-NEEDS_WHEN = "Needs a WHEN:"

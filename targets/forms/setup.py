@@ -10,19 +10,9 @@ from ...compiler.ir.program import Program
 from ...compiler.site import SiteOptions, resolve_site
 from ...compiler.wording.words import languages_of, warn_of_unworded
 from ...errors import DataWarning, InputError
-from ...grammar import syntax
 from ...grammar.source import fold
-from ...words import some
 from ..header import header_lines
-from . import NEEDS_WHEN
 from .questions import Question, make_question
-
-
-def lacking_conditions(program: Program) -> list[str]:
-    """The items above which `new` left word of a condition that it could not write."""
-    declarations = (each for each in program.tree.statements if isinstance(each, syntax.Inputs))
-    noted = (each for each in declarations if any(line.startswith(f"# {NEEDS_WHEN}") for line in each.above))
-    return [worded.name.text for each in noted for worded in each.names]
 
 
 class Setup:
@@ -44,11 +34,6 @@ class Setup:
         if cannot_estimate and program.traits:
             trait = program.traits[0].name
             raise InputError(f"{cannot_estimate} cannot compute TRAIT {trait}: use --target html or javascript")
-        if lacking := lacking_conditions(program):
-            raise InputError(
-                f"{program.source.name} would ask {some(lacking)} of people whom the original form did not. "
-                f'Write the WHEN that each comment "{NEEDS_WHEN}" describes, if you want it, and delete the comment'
-            )
         self.languages = languages_of(program, options.get("wording"), options.get("language"))
         self.words = self.languages[0]
         # A form stores the same values in every language.

@@ -96,14 +96,10 @@ def test_the_projects_own_export_is_scored_as_it_comes(new, tmp_path):
     assert (scored.column("twice"), scored.column("status")) == (["6", ""], ["complete", "incomplete"])
 
 
-def test_no_form_is_made_until_a_lost_condition_is_dealt_with(new):
+def test_a_lost_condition_is_named_and_quoted(new):
     with pytest.warns(DataWarning, match="the skip logic of days could not be written"):
         text = new(dictionary())
-    for target in ("html", "redcap"):
-        with pytest.raises(InputError, match="would ask days of people whom the original form did not"):
-            rulescore.parse(text).compile(target)
-    seen_to = "".join(line for line in text.splitlines(True) if not line.startswith("# Needs a WHEN"))
-    assert "days" in rulescore.parse(seen_to).compile("html")
+    assert "# Needs a WHEN" in text and "days" in rulescore.parse(text).compile("html")
 
 
 def test_a_question_that_only_skip_logic_needs_is_a_field(new):

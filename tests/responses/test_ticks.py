@@ -137,5 +137,7 @@ def test_without_redcaps_status_column_only_an_answer_shows_that_the_form_was_op
     scored = score(tmp_path, content, "--quiet", rules=RULES + "ITEM worry: 0..3 SCORE worried = worry")
     assert (scored.column("unmet"), scored.column("needs___1")) == (["1", "", "0"], ["0"] * 3)
     assert "in 1 row" in scored.said and "_complete" in scored.said
+    unticked = {"record_id": [1], "worry": [None]} | {f"needs___{code}": [0] for code in LABELS}
     with pytest.warns(UserWarning, match="_complete"):
-        rulescore.parse(RULES).score_table({"record_id": [1]} | {f"needs___{code}": [0] for code in LABELS})
+        assert rulescore.parse(RULES + "ITEM worry: 0..3 SCORE w = worry").score_table(unticked)["unmet"] == [None]
+    assert rulescore.parse(RULES).score_table(unticked)["unmet"] == [0]
