@@ -91,7 +91,8 @@ class Arithmetic:
 
     def constant(self, value: Fraction | int | float) -> Range:
         top, scale = (value, 1) if isinstance(value, float) else (value.numerator, value.denominator)
-        return self.between(self.terms.number(top), self.terms.number(top), scale)
+        term = self.terms.number(top)
+        return self.between(term, term, scale)
 
     def denominator(self, number: Range) -> Term:
         return reduce(self.terms.multiply, number.divisors, self.terms.number(number.scale))
@@ -102,11 +103,12 @@ class Arithmetic:
         terms, bottom = self.terms, self.denominator(number)
 
         def convert(end: Term) -> Term:
-            if end.constant and bottom.constant and abs(Fraction(end.value, bottom.value)) <= LARGEST:
+            if end.constant and bottom.constant and abs(end.value) // bottom.value <= LARGEST:
                 return terms.number(end.value / bottom.value)
             return terms.divide(terms.real(end), terms.real(bottom))
 
-        return self.between(convert(number.low), convert(number.high))
+        low = convert(number.low)
+        return self.between(low, low if number.high is number.low else convert(number.high))
 
     def alike(self, numbers: Sequence[Range]) -> list[Range]:
         """The same numbers, all as doubles or all over one denominator."""
@@ -290,8 +292,8 @@ class Arithmetic:
         terms = self.terms
         if self._is_plain_bound(left, right):
             # Moving the bound to the next whole numerator keeps a long decimal from making the numbers large.
-            bound = Fraction(right.low.value * left.scale, right.scale)
-            right = self.constant(math.ceil(bound) if relation in ("<", ">=") else math.floor(bound))
+            below, rest = divmod(right.low.value * left.scale, right.scale)
+            right = self.constant(below + 1 if rest and relation in ("<", ">=") else below)
         else:
             left, right = self.alike([left, right])
         if relation in ("<", "<="):
