@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import HERE, PEER_PYTHON, RULESCORE, Row, bare_python, best_of, main, run_command
+from harness import HERE, PEER_PYTHON, RULESCORE, Row, bare_python, best_of, main, run_command, unpack_first_release
 from sklearn.tree import DecisionTreeClassifier
 
 import rulescore
@@ -31,7 +31,6 @@ ENGINES = {"duckdb": "DuckDB", "sqlite": "SQLite", "postgres": "PostgreSQL"}
 COLUMNS = [*ITEMS, "age", "sex"]
 DRAWN = 25_000  # Larger tables repeat these rows.
 ROWS = {"duckdb": 2_000_000, "sqlite": 100_000, "postgres": 100_000}
-FIRST_RELEASE = "84257cf"  # Its PHQ-9 was written for speed alone, in 335 lines.
 TEN = ["phq9", "gad7", "auditc", "k10", "who5", "epds", "pss4", "pcptsd5", "peg", "dast10"]
 
 # The tree is fitted again in the peer's interpreter, since a pickled one needs the same scikit-learn.
@@ -125,13 +124,12 @@ def trees(database, rules, orbital, size):
 
 
 def first_release():
-    """Its PHQ-9 for each engine, with and without --numeric."""
+    """Its PHQ-9, written for speed alone in 335 lines, for each engine, with and without --numeric."""
     queries = "[phq9.compile('sql', dialect=name, numeric=numeric) for numeric in (False, True)]"
     script = "import json, rulescore; phq9 = rulescore.load('phq9');"
     script += f"print(json.dumps({{name: {queries} for name in {list(ENGINES)}}}))"
     with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", "--prefix=rulescore/", FIRST_RELEASE], cwd=HERE.parent)
-        subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
+        unpack_first_release(folder)
         made = subprocess.check_output(
             [sys.executable, "-c", script], cwd=folder, env=os.environ | {"PYTHONPATH": folder}
         )
