@@ -51,8 +51,8 @@ AREAS = {
         "Trees",
         "Each side is run once. C4.5 and `stability` compile their loops on the first run after installing, which "
         "adds 3 to 6 seconds that these rows leave out. Importing numpy and Arrow decides the small inputs. "
-        "CHAID's rows time one call, after both sides have fitted 200 rows. `stability` cross-validates a tree's depth, and rpart its cp; with weights or "
-        "skip logic, ours takes some fifty times as long.",
+        "CHAID's rows time one call, after both sides have fitted 200 rows. `stability` cross-validates a tree's "
+        "depth, and rpart its cp; with weights or skip logic, ours takes some fifty times as long.",
     ),
     "evaluation": (
         "Evaluation",
