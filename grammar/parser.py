@@ -18,7 +18,6 @@ from .tokens import Token
 _OPENERS = {"_OPEN": ("_OPEN",), "NOT": ("NOT", "MINUS"), "MINUS": ("NOT", "MINUS"), "IF": ("IF",)}
 _FOLLOW_A_VALUE = tokens.STATEMENTS | set("IN IS BETWEEN AND OR THEN ONLY OPTIONAL OTHERWISE SAY HAS".split())
 _CONTINUATION = re.compile(r"[^\S\n]+(?i:if|else)(?!\w)")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\ud800-\udfff]")
 
 
 class _Stumbled(Exception):
@@ -195,7 +194,7 @@ def _read(faults: Faults, start: str, sharing: bool = False) -> _Reader:
     text, reader = faults.source.text, _Reader(faults, start, hasty=True, sharing=sharing)
     if len(text) > limits.FILE_BYTES:
         faults.error("limit", Span(), f"the file is over the limit of {limits.FILE_BYTES // 10**6} MB")
-    elif stray := _UNPRINTABLE.search(text):
+    elif stray := tokens.NOT_TEXT.search(text):
         message = f"character U+{ord(stray[0]):04X} is not text"
         faults.error("syntax", Span(*stray.span()), message, "save the file as plain text, in UTF-8")
     else:

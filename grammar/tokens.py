@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from ..errors import InputError
+from ..words import shortened
+
 STATEMENTS = frozenset(
     {"TITLE", "SOURCE", "VERSION", "INSTRUCTIONS", "SCALE", "ITEM", "FIELD", "ASK", "LET", "SCORE", "ALERT", "DECIDE"}
     | {"IF", "ELSE", "TEST", "TRAIT"}
@@ -32,6 +35,7 @@ SYMBOLS = {
     "..": "_DOTS",
 }
 
+NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1b\ud800-\udfff]")
 WORD = re.compile(r"[^\W\d][\w\u0300-\u036f]*")
 TOKEN = re.compile(
     rf"""(?P<space>(?:\s+|\#[^\n]*)*+)(?:
@@ -79,4 +83,7 @@ def unquote(token: str) -> str:
 
 
 def quote(text: str, mark: str = '"') -> str:
+    if stray := NOT_TEXT.search(text):
+        held = f"{shortened(text)} holds the invisible character U+{ord(stray[0]):04X}"
+        raise InputError(f"{held}, which a rule file cannot: remove it from the data or the option that gave it")
     return mark + text.replace(mark, mark * 2) + mark

@@ -2,7 +2,9 @@ import json
 import re
 from pathlib import Path
 
-from rulescore import load, parse
+import pytest
+
+from rulescore import InputError, load, new_rules, parse, shorten
 from rulescore.compiler.ir.functions import FUNCTIONS
 from rulescore.documents.highlighting import to_html
 from rulescore.grammar import tokens
@@ -64,3 +66,15 @@ def test_the_notebook_shows_the_text_as_text():
     html = to_html(parse(text).program)
     assert set(re.findall(r"<(\w+)", html)) == {"pre", "span"}
     assert unescape(re.sub("<[^>]*>", "", html)) == text
+
+
+@pytest.mark.parametrize("stray", ["\x00", "\x01", "\x14"])
+def test_an_invisible_character_in_the_data_is_named(stray):
+    table = {"q": [0, 1, 2, 3] * 30, "s": [f"a{stray}b", "c", "c", f"a{stray}b"] * 30}
+    full = parse("ITEM q: 0..3 SCORE total = q")
+    for make in (
+        lambda: new_rules(table, items="q", fields="s"),
+        lambda: shorten(full, table, label="s"),
+    ):
+        with pytest.raises(InputError, match=f"a b holds the invisible character U.{ord(stray):04X}"):
+            make()
