@@ -5,6 +5,7 @@ python benchmarks/table.py [--run] [AREA ...]
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import textwrap
@@ -81,6 +82,8 @@ AREAS = {
         "follows their import. mirt's bifactor cycle is half the difference between fits of three cycles and of one.",
     ),
 }
+# Idle threads spin, which would count as CPU time for whichever side starts more of them.
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 PAGE = HERE.parent / "docs" / "benchmarks.md"
 MARK = "<!-- Below this line the page is written by benchmarks/table.py. -->"
 
@@ -147,5 +150,5 @@ if __name__ == "__main__":
     parser.add_argument("areas", nargs="*", metavar="AREA", help=", ".join(AREAS))
     arguments = parser.parse_args()
     for area in arguments.areas or AREAS if arguments.run else ():
-        subprocess.run([sys.executable, HERE / f"{area}.py", "--save"], check=True)
+        subprocess.run([sys.executable, HERE / f"{area}.py", "--save"], check=True, env=os.environ | ONE_THREAD)
     PAGE.write_text(page(), encoding="utf-8")
