@@ -80,10 +80,9 @@ class ColumnScorer:
 
     def __call__(self, given: Mapping[Input, Given], count: int) -> dict[str, Result]:
         columns = [given[wanted] for wanted in self._inputs]
+        run = self._at_once if count <= min(_ROWS_AS_A_NUMBER, self.rows_at_once) else self._in_blocks
         with np.errstate(all="ignore"):
-            found = iter(
-                self._at_once(columns, count) if count <= _ROWS_AS_A_NUMBER else self._in_blocks(columns, count)
-            )
+            found = iter(run(columns, count))
         return {name: Result(next(found), next(found), labels) for name, labels in self._labels.items()}
 
     def _at_once(self, columns: list[Given], count: int) -> list[np.ndarray]:
