@@ -1,8 +1,10 @@
 """What the interview asks, as far as that is known before anyone answers."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Container, Iterator
 
 from ..ir.program import Ask, Decision, Definition, Expression, Formula, Input, Program, Trait
+from ..lowering.decisions import forked_on
 from ..lowering.forks import Fork, Tree, forester
 from .sums import Sums
 from .uses import counted_as, inputs_behind, inputs_read, missing_test, prorated_for, reading_order, written_in
@@ -71,3 +73,21 @@ def _by_depth(tree: Tree) -> Iterator[Expression]:
         for node in level:
             yield from [node.test] if isinstance(node, Fork) else [c for part in node for c in part.conditions]
         level = [branch for node in level if isinstance(node, Fork) for branch in (node.yes, node.no)]
+
+
+def asked_together(program: Program, blank_is_an_answer: Container[str]) -> list[list[Input]]:
+    """The inputs of each file that a long table has rows for alike, by the condition on which they are asked.
+
+    A tree or an adaptive test may seldom reach an item, and an unticked box or a blank that is an answer has no row.
+    """
+    gated, groups = gates(program), defaultdict[object, list[Input]](list)
+    chosen = {item for trait in program.traits if trait.until_asked is not None for item in own_items(program, trait)}
+    for member in program.members:
+        trees = [r for r in member.results if isinstance(r, Decision) and len(forked_on(forester(program).tree(r))) > 1]
+        always = [result for result in member.results if result not in trees and not result.only_if]
+        due = {*inputs_behind(program, always), *(item for ask in member.asks for item in ask.items)} - chosen
+        for given in member.inputs:
+            if given in due and not given.declared.choices and given.name not in blank_is_an_answer:
+                when = gated[given].written.when if given in gated else None
+                groups[member.stem, when and program.source.text[slice(*when.span)]].append(given)
+    return list(groups.values())

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...compiler.doubts import ROWS_TO_MISS_AN_ID, asked_together
+from ...compiler.analysis.asking import asked_together
 from ...compiler.ir.program import Input
 from ...compiler.long_table import NO_ID, LongTable, refuse_unnumbered_ids
 from ...compiler.runs import InRun
@@ -23,6 +23,9 @@ from ..notes import Note, Tell
 from ..options import Programs, each_of
 from ..overrun import refuse_longer_run
 from ..table import Stored, Table, key_of
+
+# With this many rows for each of the inputs beside it, an input with none was not merely skipped.
+ROWS_TO_MISS_AN_ID = 20
 
 
 class Ids:
@@ -106,7 +109,9 @@ class Ids:
         if not len(table) or not (silent := [name for name, own in asked.items() if not own]):
             return
         for program in each_of(programs):
-            for group in asked_together(program, site_for(program, table)):
+            readers = site_for(program, table).readers
+            filled = {name for name, reader in readers.items() if reader.listed[""] is not None}
+            for group in asked_together(program, filled):
                 counts = {given.name: rows[fold(given.name)] for given in group if fold(given.name) in rows}
                 absent, total = [name for name, count in counts.items() if not count], sum(counts.values())
                 if absent and total >= ROWS_TO_MISS_AN_ID * max(len(counts) - 1, 1):
