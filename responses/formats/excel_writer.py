@@ -2,9 +2,13 @@
 
 import datetime
 import math
+import os
 import re
+import secrets
+import shutil
 import tempfile
 from collections.abc import Iterable
+from contextlib import ExitStack
 from typing import IO, Any
 
 from ...errors import InputError
@@ -22,8 +26,11 @@ def write_workbook(batches: Iterable[Table], stream: IO[bytes]) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    # The library's scratch files hold answers, so they go in a folder that is removed however this ends.
-    with tidy_if_stopped(), tempfile.TemporaryDirectory() as scratch:
+    with tidy_if_stopped(), ExitStack() as stack:
+        # The library's scratch files hold answers. A signal may come at once, so removal is arranged first.
+        scratch = os.path.join(tempfile.gettempdir(), f"rulescore-{secrets.token_hex(16)}")
+        stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+        os.mkdir(scratch, 0o700)
         book = Workbook(stream, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = _Sheet(book)
         try:

@@ -5,6 +5,7 @@ import json
 import math
 import os
 import sys
+import tempfile
 from collections.abc import Iterable
 from contextlib import nullcontext
 from itertools import chain
@@ -44,6 +45,8 @@ def write_batches(
     format = format_of(path, format)
     if name == "-" and format in ("parquet", "xlsx") and sys.stdout.isatty():
         raise InputError(f"{format} is not text: name a file with -o")
+    if format == "xlsx":
+        tempfile.gettempdir()  # Its first call writes a trial file, which a signal during the work would leave behind.
     with holding_back(sys.stdout.buffer) if name == "-" else writing(name, inputs) as file:
         packed = name.lower().endswith(".gz")
         with gzip.GzipFile("", "wb", 1, file, mtime=0) if packed else nullcontext(file) as opened:
